@@ -156,6 +156,9 @@ func (m *Mapping[K, V]) folding(t *raw.Task, emit raw.Emit, run func(emit func(K
 	encode := enc.NewValue[V]().Encode
 	table := fold.New(t, m.fold, func(key []byte, value V) { emit(key, encode(value)) })
 	defer table.Free()
+	if isSum(reflect.ValueOf(m.fold)) {
+		table.Sums()
+	}
 	err := run(adder[K](t, table))
 	if err != nil || t.Err() != nil {
 		return err

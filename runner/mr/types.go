@@ -1,6 +1,8 @@
 package mr
 
 import (
+	"reflect"
+
 	"gomr/runner/format"
 	"gomr/runner/format/avro"
 	"gomr/runner/format/csv"
@@ -51,6 +53,11 @@ type Number interface {
 
 // Sum adds, for [Mapping.Fold]. A sum of floats is not associative, so its last digits can vary with the settings.
 func Sum[V Number](a, b V) V { return a + b }
+
+// isSum reports whether f is Sum for int or int64, and not merely a function like it.
+func isSum(f reflect.Value) bool {
+	return f.Pointer() == reflect.ValueOf(Sum[int]).Pointer() || f.Pointer() == reflect.ValueOf(Sum[int64]).Pointer()
+}
 
 // Permanent marks an error that is certain to repeat, such as a malformed line, so that the task is not tried again.
 func Permanent(err error) error { return raw.Permanent(err) }

@@ -13,14 +13,23 @@ func Words(line []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest := line; len(rest) > 0; {
 			spaces := scan.Spaces(rest)
-			starts, ends := ^spaces&(spaces<<1|1), spaces&(^spaces<<1)
-			next := 64
-			for ; starts != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
-				start, end := bits.TrailingZeros64(starts), bits.TrailingZeros64(ends)
-				if ends == 0 { // the word runs past these 64 bytes
-					end = start + scan.WordEnd(rest[start:])
-					next = end
+			if spaces == 0 { // a word of 64 bytes or more
+				end := scan.WordEnd(rest)
+				if !yield(rest[:end:end]) {
+					return
 				}
+				rest = rest[end:]
+				continue
+			}
+			// The next turn starts after the last separator, since the word that follows it may go on.
+			next := bits.Len64(spaces)
+			// A bit is set where a word starts, and where it ends.
+			edges := (spaces ^ (spaces<<1 | 1)) & (^uint64(0) >> ((64 - next) & 63))
+			for edges != 0 {
+				start := bits.TrailingZeros64(edges)
+				edges &= edges - 1
+				end := bits.TrailingZeros64(edges) & 63
+				edges &= edges - 1
 				if !yield(rest[start:end:end]) {
 					return
 				}

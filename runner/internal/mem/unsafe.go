@@ -19,7 +19,7 @@ var masks = func() (m [17]struct{ lo, hi uint64 }) {
 
 // Load16 returns the first 16 bytes of b as two little-endian words, padded with zeros.
 func Load16(b []byte) (lo, hi uint64) {
-	if CanOverread(b) {
+	if CanOverread(b, 16) {
 		return Overread16(b, min(len(b), 16))
 	}
 	var padded [16]byte
@@ -27,12 +27,12 @@ func Load16(b []byte) (lo, hi uint64) {
 	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
 }
 
-// CanOverread reports whether the 16 bytes from b's start can be read, however short it is.
-func CanOverread(b []byte) bool {
-	return !checked && len(b) > 0 && uintptr(unsafe.Pointer(unsafe.SliceData(b)))%smallestPage <= smallestPage-16
+// CanOverread reports whether n bytes from b's start can be read, however short it is.
+func CanOverread(b []byte, n uintptr) bool {
+	return !checked && len(b) > 0 && uintptr(unsafe.Pointer(unsafe.SliceData(b)))%smallestPage <= smallestPage-n
 }
 
-// Overread16 is Load16 for the first n bytes of a b that has passed CanOverread. It is small enough to be inlined.
+// Overread16 is Load16 for the first n bytes of a b that can be overread to 16. It is small enough to be inlined.
 //
 // It reads past the end of a short b and masks the excess, since a branch on a key's length is mispredicted
 // about as often as not.

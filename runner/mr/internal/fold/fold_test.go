@@ -65,6 +65,56 @@ func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 	}
 }
 
+func TestATableSumsAsAMapDoes(t *testing.T) {
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		task, got, want := newTask(t, []int{64 << 10, 1 << 20, 32 << 20}[seed%3]), map[string]int{}, map[string]int{}
+		var passed int64
+		table := New(task, func(x, y int) int { return x + y }, func(key []byte, value int) {
+			got[string(key)] += value
+			passed++
+		})
+		if seed%2 == 0 {
+			table.Sums()
+		}
+		// Some keys differ only in their length, and lie at the bounds between short, long and too long.
+		keys := zipfKeys(r, 50_000, []uint64{500, 1 << 40}[seed/6])
+		for i := 0; i < len(keys); i += 50 {
+			keys[i] = strings.Repeat("\x00", []int{0, 1, 2, 8, maxShort, maxShort + 1, maxLong, maxLong + 1}[r.IntN(8)])
+		}
+		add := Adder[string](table)
+		for _, key := range keys {
+			value := r.IntN(200) - 100
+			add(key, value)
+			want[key] += value
+		}
+		table.Flush()
+		if !maps.Equal(got, want) {
+			t.Fatalf("seed %d: the sums are wrong", seed)
+		}
+		if folded := task.Counters.Values().Get(counters.MapOutputRecords); folded+passed != int64(len(keys)) {
+			t.Errorf("seed %d: %d records were folded away and %d passed on, of %d", seed, folded, passed, len(keys))
+		}
+	}
+}
+
+func TestLocateIsTheSameOnEveryProcessor(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for n := range batchSize + 1 {
+		l := layout{slots: 1 + r.Uint64N(1<<24), slotSize: 24, seed0: r.Uint64(), seed1: r.Uint64()}
+		keys := make([]packedKey, n)
+		for i := range keys {
+			keys[i] = packedKey{r.Uint64(), r.Uint64()}
+		}
+		var got, want [batchSize]int
+		locate(&l, keys, &got)
+		portableLocate(&l, keys, &want)
+		if got != want {
+			t.Fatalf("%d keys have the homes %v, want %v", n, got, want)
+		}
+	}
+}
+
 func BenchmarkTable(b *testing.B) {
 	keys := zipfKeys(rand.New(rand.NewPCG(1, 2)), 1<<20, 1<<20)
 	b.Run("gomr", func(b *testing.B) {

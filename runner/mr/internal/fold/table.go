@@ -15,9 +15,6 @@ import (
 )
 
 const (
-	// batchSize records have their slots fetched together, while the mapper makes the next batch.
-	batchSize = 64
-
 	maxShort = 15      // a key up to here lies in its slot
 	maxLong  = 4 << 10 // a key beyond this is passed on as it comes
 	longTag  = 0xff << 56
@@ -29,34 +26,30 @@ const (
 	bypassFactor = 32
 )
 
-// A slot holds a short key's bytes, with its length plus one in the top byte of hi; or a long key's hash in lo,
-// with longTag, its offset and its length in hi. It is empty while hi is zero.
-type slot[V any] struct {
-	lo, hi uint64
-	value  V
-}
+// A packedKey holds a short key's bytes, with its length in the top byte of hi; or a long key's hash in lo, with
+// longTag, its offset and its length in hi. The empty key counts as long.
+type packedKey struct{ lo, hi uint64 }
 
-// A batch is records with short keys, on their way into the table.
-type batch[V any] struct {
-	n       int
-	records [batchSize]slot[V]
-	homes   [batchSize]int
+// A slot is empty while its key's hi is zero.
+type slot[V any] struct {
+	packedKey
+	value V
 }
 
 // A Table folds the values of equal keys, in the order in which they come. V must hold no pointers.
 type Table[V any] struct {
-	task *raw.Task
-	fold func(V, V) V
-	emit func(key []byte, value V)
+	task   *raw.Task
+	fold   func(V, V) V
+	emit   func(key []byte, value V)
+	insert func(*batch[V])
 
 	// A Gatherer sets these: whether it needs a table of so many keys flushed, what it does afterwards, and its memory.
 	needsFlush func(keys int) bool
 	afterFlush func()
 	beside     int
 
-	// The hash is seeded at random, so that no input can crowd the table, not even keys of one partition.
-	seed0, seed1 uint64
-	seed         maphash.Seed
+	layout layout
+	seed   maphash.Seed // for long keys
 
 	slots     []slot[V]
 	longKeys  []byte
@@ -67,22 +60,26 @@ type Table[V any] struct {
 	taken     int // records since the table was empty
 	bypass    int // records still to pass it by
 
+	// While there are no slots, filling has the n of a batch that one more record completes, which keeps Adder off it.
 	filling, fetching *batch[V]
-	ahead             [2 * batchSize]mem.Address
-	// busy is set during all but the quickest step of adding, so that a second goroutine is noticed at no cost.
-	busy atomic.Bool
+	// These show up a second goroutine. busy is set while the slots are in use, and passing while a record goes by them,
+	// which is too quick a step to pay for an atomic write.
+	busy    atomic.Bool
+	passing bool
 
 	in, inBytes, out, outBytes int64
 }
 
 // New returns a Table that takes up to two thirds of t.Buffer, and passes what it has folded to emit.
 func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) *Table[V] {
-	return &Table[V]{
+	table := &Table[V]{
 		task: t, fold: fold, emit: emit,
-		seed0: rand.Uint64(), seed1: rand.Uint64(), seed: maphash.MakeSeed(),
-		filling: new(batch[V]), fetching: new(batch[V]),
+		layout: layout{seed0: rand.Uint64(), seed1: rand.Uint64()}, seed: maphash.MakeSeed(),
+		filling: &batch[V]{n: batchSize - 1}, fetching: new(batch[V]),
 		size: int(min(t.Size/inputPerSlot, 1<<30)),
 	}
+	table.insert = table.insertFolding
+	return table
 }
 
 // Adder returns the function that gives t a record. It copies the key. A method would cost each record a second call.
@@ -91,53 +88,46 @@ func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) 
 //go:noinline
 func Adder[K string | []byte, V any](t *Table[V]) func(K, V) {
 	return func(k K, value V) {
-		key := mem.View(k)
-		if len(key) > maxShort || t.slots == nil || t.busy.Load() {
+		key, b := mem.View(k), t.filling
+		n := b.n
+		if n >= batchSize-1 || uint(len(key)-1) >= maxShort || !mem.CanOverread(key, 16) {
 			t.addSlowly(key, value)
 			return
 		}
-		var lo, hi uint64
-		if mem.CanOverread(key) {
-			lo, hi = mem.Overread16(key, len(key))
-		} else {
-			lo, hi = mem.Load16(key)
-		}
-		b := t.filling
-		b.records[uint(b.n)%batchSize] = slot[V]{lo, hi | uint64(len(key)+1)<<56, value}
-		b.n++
-		if b.n >= batchSize && t.enter() {
-			t.advance()
-			t.checkRoom()
-			t.busy.Store(false)
-		}
+		lo, hi := mem.Overread16(key, len(key))
+		b.keys[n], b.values[n], b.n = packedKey{lo, hi | uint64(len(key))<<56}, value, n+1
+		t.inBytes += int64(len(key))
 	}
-}
-
-func (t *Table[V]) enter() bool {
-	if t.busy.Swap(true) {
-		t.task.Fail(raw.ErrTwoGoroutines)
-		return false
-	}
-	return true
 }
 
 func (t *Table[V]) addSlowly(key []byte, value V) {
-	if !t.enter() {
-		return
-	}
 	switch {
+	case t.passing || t.busy.Load():
+		t.task.Fail(raw.ErrTwoGoroutines)
 	case t.bypass > 0 || len(key) > maxLong:
+		t.passing = true
 		t.bypass--
 		t.emit(key, value)
-	case t.slots == nil:
-		t.allocate()
-		t.busy.Store(false)
-		Adder[[]byte](t)(key, value)
+		t.passing = false
+	case t.busy.Swap(true):
+		t.task.Fail(raw.ErrTwoGoroutines)
 	default:
-		t.addLong(key, value)
-		t.checkRoom()
+		t.add(key, value)
+		t.busy.Store(false)
 	}
-	t.busy.Store(false)
+}
+
+func (t *Table[V]) add(key []byte, value V) {
+	if t.slots == nil {
+		t.allocate()
+	}
+	t.inBytes += int64(len(key))
+	if len(key) == 0 || len(key) > maxShort {
+		t.addLong(key, value)
+	} else {
+		t.addShort(key, value)
+	}
+	t.checkRoom()
 }
 
 func (t *Table[V]) mostSlots() int { return t.task.Buffer / 2 / mem.SizeOf[slot[V]]() }
@@ -149,55 +139,12 @@ func (t *Table[V]) allocate() {
 	t.longKeys, t.freeLong = mem.Array[byte](min(t.size*slotSize, t.task.Buffer/6) + maxLong)
 	t.longKeys = t.longKeys[:0]
 	t.task.Held = t.size*slotSize + t.beside
-}
-
-// advance folds in the batch whose slots have been fetched, and starts to fetch those of the other.
-func (t *Table[V]) advance() {
-	t.insert(t.fetching)
-	t.filling, t.fetching = t.fetching, t.filling
-
-	var keyBytes uint64
-	b, slots, seed0, seed1 := t.fetching, t.slots, t.seed0, t.seed1
-	for i := range b.records[:min(b.n, batchSize)] {
-		keyBytes += b.records[i].hi>>56 - 1
-		hi, lo := bits.Mul64(b.records[i].lo^seed0, b.records[i].hi^seed1)
-		home, _ := bits.Mul64((hi^lo)*0x9e3779b97f4a7c15, uint64(len(slots)))
-		b.homes[i] = int(home)
-		// The slot may reach into the next cache line.
-		at := mem.AddressOf(&slots[home])
-		t.ahead[2*i], t.ahead[2*i+1] = at, at+mem.Address(mem.SizeOf[slot[V]]()-1)
-	}
-	t.inBytes += int64(keyBytes)
-	mem.Prefetch(t.ahead[:2*min(b.n, batchSize)])
-}
-
-func (t *Table[V]) insert(b *batch[V]) {
-	slots := t.slots
-	for i := range b.records[:min(b.n, batchSize)] {
-		record := &b.records[i]
-		for at := b.homes[i]; ; at++ {
-			if at == len(slots) {
-				at = 0
-			}
-			s := &slots[at]
-			if s.lo^record.lo|(s.hi^record.hi) == 0 {
-				s.value = t.fold(s.value, record.value)
-				break
-			}
-			if s.hi == 0 {
-				*s = *record
-				t.used++
-				break
-			}
-		}
-	}
-	t.taken += b.n
-	b.n = 0
+	t.layout.start, t.layout.slots, t.layout.slotSize = mem.AddressOf(&t.slots[0]), uint64(t.size), uint64(slotSize)
+	t.filling.n = 0
 }
 
 func (t *Table[V]) addLong(key []byte, value V) {
 	t.taken++
-	t.inBytes += int64(len(key))
 	hash := maphash.Bytes(t.seed, key)
 	home, _ := bits.Mul64(hash, uint64(len(t.slots)))
 	for at := int(home); ; at++ {
@@ -210,7 +157,7 @@ func (t *Table[V]) addLong(key []byte, value V) {
 			return
 		}
 		if s.hi == 0 {
-			*s = slot[V]{hash, longTag | uint64(len(t.longKeys))<<16 | uint64(len(key)), value}
+			*s = slot[V]{packedKey{hash, longTag | uint64(len(t.longKeys))<<16 | uint64(len(key))}, value}
 			t.longKeys = append(t.longKeys, key...)
 			t.task.Held += len(key)
 			t.used++
@@ -247,6 +194,9 @@ func (t *Table[V]) checkRoom() {
 }
 
 func (t *Table[V]) flush() {
+	if t.slots == nil {
+		return
+	}
 	t.advance()
 	t.advance()
 	var short [16]byte
@@ -261,7 +211,7 @@ func (t *Table[V]) flush() {
 		} else {
 			binary.LittleEndian.PutUint64(short[:], s.lo)
 			binary.LittleEndian.PutUint64(short[8:], s.hi)
-			key = short[:short[15]-1]
+			key = short[:short[15]]
 		}
 		t.emit(key, s.value)
 		t.outBytes += int64(len(key))
@@ -287,6 +237,7 @@ func (t *Table[V]) Flush() {
 func (t *Table[V]) Free() {
 	if t.slots != nil {
 		t.slots, t.longKeys, t.used, t.taken, t.task.Held = nil, nil, 0, 0, 0
+		t.filling.n = batchSize - 1
 		t.freeSlots()
 		t.freeLong()
 	}
