@@ -3,13 +3,10 @@ package local
 
 import (
 	"context"
-	"math"
 	"runtime"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/pbnjay/memory"
-
 	"gomr/conf"
+	"gomr/internal/machine"
 	"gomr/runner/format"
 	"gomr/runner/fs"
 	"gomr/runner/internal/shuffle"
@@ -44,7 +41,7 @@ func New(c *conf.Conf, keepIn func(jobID string) (string, error)) (*Engine, erro
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{keepIn: keepIn, cores: runtime.GOMAXPROCS(0), memory: memoryLimit()}
+	e := &Engine{keepIn: keepIn, cores: runtime.GOMAXPROCS(0), memory: machine.Memory()}
 	slots, buffer, runs := divideMemory(e.memory, max(s.maps.slots, s.reduces.slots), tasks.Buffer)
 	e.slots, e.buffer, e.budget = make(chan struct{}, slots), buffer, shuffle.NewBudget(runs)
 	return e, nil
@@ -57,18 +54,6 @@ func divideMemory(limit, wantSlots, wantBuffer int) (slots, buffer, runs int) {
 	slots = max(min(wantSlots, total/(min(wantBuffer, leastBuffer)+slotOverhead)), 1)
 	buffer = max(min(wantBuffer, total/4*3/slots), 1<<20)
 	return slots, buffer, max(min(total-slots*buffer, slots*buffer), 0)
-}
-
-// memoryLimit is the machine's memory, or the cgroup's limit if that is less.
-func memoryLimit() int {
-	limit := memory.TotalMemory()
-	if limit == 0 || limit > math.MaxInt {
-		limit = math.MaxInt
-	}
-	if cgroup, err := memlimit.FromCgroup(); err == nil && cgroup > 0 {
-		limit = min(limit, cgroup)
-	}
-	return int(limit)
 }
 
 // Slots is the number of tasks that can run at once.
