@@ -14,7 +14,7 @@ import (
 
 const (
 	// splitsPerCore keeps the last tasks short, so that the cores finish together.
-	splitsPerCore = 32
+	splitsPerCore = 64
 	// fileCost is what opening a file is worth in bytes of input.
 	fileCost = 4 << 10
 	// remoteFileCost is the same on HDFS.
