@@ -15,7 +15,7 @@ type batch[V any] struct {
 
 func (t *Table[V]) addShort(key []byte, value V) {
 	lo, hi := mem.Load16(key)
-	b := t.filling
+	b := &t.filling
 	b.keys[b.n], b.values[b.n] = packedKey{lo, hi | uint64(len(key))<<56}, value
 	b.n++
 	if b.n == batchSize {
@@ -25,10 +25,10 @@ func (t *Table[V]) addShort(key []byte, value V) {
 
 // advance folds in the batch whose slots have been fetched, and starts to fetch those of the other.
 func (t *Table[V]) advance() {
-	t.insert(t.fetching)
+	t.insert(&t.fetching)
 	t.taken += int(t.fetching.n)
-	t.fetching.n = 0
-	t.filling, t.fetching = t.fetching, t.filling
+	t.fetching = t.filling // the copy costs less than a pointer that Adder would follow for each record
+	t.filling.n = 0
 	locate(&t.layout, t.fetching.keys[:t.fetching.n], &t.fetching.homes)
 }
 

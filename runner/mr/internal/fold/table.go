@@ -61,7 +61,7 @@ type Table[V any] struct {
 	bypass    int // records still to pass it by
 
 	// While there are no slots, filling has the n of a batch that one more record completes, which keeps Adder off it.
-	filling, fetching *batch[V]
+	filling, fetching batch[V]
 	// These show up a second goroutine. busy is set while the slots are in use, and passing while a record goes by them,
 	// which is too quick a step to pay for an atomic write.
 	busy    atomic.Bool
@@ -75,8 +75,8 @@ func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) 
 	table := &Table[V]{
 		task: t, fold: fold, emit: emit,
 		layout: layout{seed0: rand.Uint64(), seed1: rand.Uint64()}, seed: maphash.MakeSeed(),
-		filling: &batch[V]{n: batchSize - 1}, fetching: new(batch[V]),
-		size: int(min(t.Size/inputPerSlot, 1<<30)),
+		filling: batch[V]{n: batchSize - 1},
+		size:    int(min(t.Size/inputPerSlot, 1<<30)),
 	}
 	table.insert = table.insertFolding
 	return table
@@ -88,7 +88,7 @@ func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) 
 //go:noinline
 func Adder[K string | []byte, V any](t *Table[V]) func(K, V) {
 	return func(k K, value V) {
-		key, b := mem.View(k), t.filling
+		key, b := mem.View(k), &t.filling
 		n := b.n
 		if n >= batchSize-1 || uint(len(key)-1) >= maxShort || !mem.CanOverread(key, 16) {
 			t.addSlowly(key, value)
