@@ -67,3 +67,18 @@ func TestHide(t *testing.T) {
 		t.Errorf("a log that starts inside a secret became %q", got)
 	}
 }
+
+// FuzzScan checks that no text around a password keeps it from being hidden.
+func FuzzScan(f *testing.F) {
+	f.Add("run --token 'a b' x://u:p@h/", `{"apiKey": "a%20b"} jdbc:oracle:thin:a/b@c`)
+	f.Fuzz(func(t *testing.T, before, after string) {
+		text := before + " password=hunter2 " + after
+		c := NewCensor(IsName)
+		c.Scan(text)
+		for _, hidden := range []string{c.Hide(text), c.HideTail(text)} {
+			if strings.Contains(hidden, "hunter2") {
+				t.Errorf("%q became %q", text, hidden)
+			}
+		}
+	})
+}

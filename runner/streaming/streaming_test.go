@@ -92,3 +92,38 @@ func TestArguments(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func FuzzCommands(f *testing.F) {
+	f.Add(`awk -F'\t' "{ print $1 }"x '' 'open`)
+	f.Fuzz(func(t *testing.T, command string) {
+		bare := strings.NewReplacer(" ", "", "'", "", `"`, "")
+		words := splitCommand(command)
+		if slices.Contains(words, "") || bare.Replace(strings.Join(words, "")) != bare.Replace(command) {
+			t.Errorf("%q became %q", command, words)
+		}
+	})
+}
+
+// FuzzStderr checks that a line leaves the log only if it is a report.
+func FuzzStderr(f *testing.F) {
+	f.Add("reporter:counter:g,n,2,\nplain\nreporter:status: half \nreporter:counter:g,1\n")
+	f.Fuzz(func(t *testing.T, lines string) {
+		var log strings.Builder
+		task := raw.NewTask(t.Context(), raw.ID{}, conf.New())
+		task.Log = &log
+		(&stderr{settings: &settings{reporterPrefix: "reporter:"}, task: task}).take([]byte(lines))
+		rest := log.String()
+		for line := range strings.Lines(lines) {
+			after, isLogged := strings.CutPrefix(rest, line)
+			isCounter := strings.HasPrefix(line, "reporter:counter:") && strings.Count(line, ",") >= 2
+			if isLogged && (strings.HasSuffix(line, "\n") || after == "") {
+				rest = after
+			} else if !isCounter && !strings.HasPrefix(line, "reporter:status:") {
+				t.Fatalf("%q is not in the log %q", line, log.String())
+			}
+		}
+		if rest != "" {
+			t.Errorf("the log has %q too", rest)
+		}
+	})
+}

@@ -194,6 +194,7 @@ func TestHumanNumbers(t *testing.T) {
 // FuzzArguments gives a line to the parsers of flags, modes and formats. It runs no command.
 func FuzzArguments(f *testing.F) {
 	f.Add(uint8(3), "-R -w,u=rX -- %n%")
+	f.Add(uint8(2), "default:user:ann:rw-,mask::r--")
 	f.Add(uint8(8), "-t 2 -ptop a\\* 1777")
 	f.Fuzz(func(t *testing.T, which uint8, line string) {
 		cmd, args := commands[int(which)%len(commands)], strings.Split(line, " ")
@@ -208,6 +209,9 @@ func FuzzArguments(f *testing.F) {
 			if apply, err := fs.ParseMode(operand); err == nil && apply(0o644, true)&^(os.ModePerm|os.ModeSticky) != 0 {
 				t.Errorf("%q gives mode %o", operand, apply(0o644, true))
 			}
+		}
+		if entries, err := parseACL(line, which%2 == 0); err == nil && len(entries) != strings.Count(line, ",")+1 {
+			t.Errorf("%q has the entries %q", line, entries)
 		}
 		if got := describe(&item{}, strings.ReplaceAll(line, "%", "%%")); got != line {
 			t.Errorf("%q is printed as %q", line, got)

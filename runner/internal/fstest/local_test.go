@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -135,6 +136,9 @@ func FuzzGlob(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {
+		if paths := fs.SplitList(pattern); strings.Join(paths, ",") != pattern {
+			t.Errorf("the list %q became %q", pattern, paths)
+		}
 		entries, _ := fs.Glob(ctx, dir.Join(filepath.Clean("/"+pattern)))
 		for _, entry := range entries {
 			check(t, errOf(os.Lstat(entry.Path.Name)))

@@ -153,6 +153,21 @@ func FuzzKrb5Conf(f *testing.F) {
 	})
 }
 
+func FuzzNameRules(f *testing.F) {
+	f.Add("RULE:[2:$1@$0](.*@CORP)s/@.*//g/L\nRULE:[1:$1]s/(a)/$1$2/ DEFAULT", "Ann/host@CORP")
+	f.Fuzz(func(t *testing.T, text, principal string) {
+		rules, err := parseNameRules(text)
+		if err != nil || len(text)+len(principal) > 200 { // a rule can square a name's length
+			return
+		}
+		// No rule is for a name without a realm.
+		first, _, _ := strings.Cut(principal, "/")
+		if got := shortName(rules, principal); !strings.Contains(principal, "@") && got != first {
+			t.Errorf("%q became %q", principal, got)
+		}
+	})
+}
+
 func tokenFiles() (old, new []byte) {
 	old = []byte("HDTS\x00\x01")
 	for _, field := range []string{"alias", "\x00\x03ann", "secret", "HDFS_DELEGATION_TOKEN", "127.0.0.1:8020"} {

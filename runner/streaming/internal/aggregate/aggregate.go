@@ -194,17 +194,25 @@ func (a *Fold) AppendReport(dst []byte) []byte {
 
 // parseDouble takes what Java's Double.parseDouble does.
 func parseDouble(value []byte) (float64, error) {
-	text := bytes.TrimSpace(value)
+	text := bytes.TrimFunc(value, func(r rune) bool { return r <= ' ' })
+	switch string(text) {
+	case "NaN", "+NaN", "-NaN":
+		return math.NaN(), nil
+	case "Infinity", "+Infinity":
+		return math.Inf(1), nil
+	case "-Infinity":
+		return math.Inf(-1), nil
+	}
 	if n := len(text) - 1; n > 0 && strings.IndexByte("dDfF", text[n]) >= 0 {
 		text = text[:n]
 	}
 	n, err := strconv.ParseFloat(string(text), 64)
-	word := string(bytes.TrimLeft(text, "+-"))
-	spelled := !math.IsNaN(n) && !math.IsInf(n, 0) || word == "NaN" || word == "Infinity"
-	if errors.Is(err, strconv.ErrRange) || err == nil && spelled && bytes.IndexByte(text, '_') < 0 {
-		return n, nil
+	// Go also takes underscores, and other spellings of those words.
+	isNumber := errors.Is(err, strconv.ErrRange) || err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
+	if !isNumber || bytes.IndexByte(text, '_') >= 0 {
+		return 0, fmt.Errorf("%.100q is not a number", value)
 	}
-	return 0, fmt.Errorf("%.100q is not a number", value)
+	return n, nil
 }
 
 // compareAsJava orders UTF-8 as Java orders UTF-16, in which U+E000 to U+FFFF follow all other characters.

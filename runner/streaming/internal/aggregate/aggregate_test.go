@@ -1,6 +1,9 @@
 package aggregate
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+)
 
 func TestReports(t *testing.T) {
 	var fold Fold
@@ -36,4 +39,18 @@ func TestReports(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
+}
+
+// FuzzDoubles compares parseDouble with the grammar in the documentation of Java's Double.valueOf.
+func FuzzDoubles(f *testing.F) {
+	for _, seed := range []string{" -1.5e3d ", "+NaN", "-Infinity", "inf", "0x1.8p1", "1_0", "1e999", ".5", "NaNd", "\x011\u00a0", "1_0e999"} {
+		f.Add(seed)
+	}
+	java := regexp.MustCompile(`^[\x00-\x20]*[+-]?(NaN|Infinity|((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|` +
+		`0[xX]([[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+)[fFdD]?)[\x00-\x20]*$`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if n, err := parseDouble([]byte(text)); (err == nil) != java.MatchString(text) {
+			t.Errorf("%q gives %v, %v", text, n, err)
+		}
+	})
 }
