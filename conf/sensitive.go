@@ -82,6 +82,10 @@ type compiledPatterns struct {
 	pattern *regexp.Regexp
 }
 
+// The key is declared for the manual and gomr conf. Reading it as a Key would ask whether it is sensitive itself.
+var _ = StringKey(sensitiveKey, defaultSensitive, "Patterns of further keys whose values are hidden, with commas between them.").
+	WhenUnset("Hadoop's list")
+
 // lastPatterns spares a listing from compiling the same patterns for every key.
 var lastPatterns atomic.Pointer[compiledPatterns]
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/driver/internal/english"
 	"gomr/runner/status"
 )
 
@@ -163,15 +164,8 @@ func describePlan(job *status.Job) string {
 		b.WriteString("splits:   known once the jobs before it have run\n")
 	} else {
 		fmt.Fprintf(&b, "splits:   %d in %s, from %s of %s\nreducers: %d\n", job.Splits,
-			count(job.Maps, "map task"), count(job.InputFiles, "file"), count(int(job.InputBytes), "byte"), job.Reduces)
+			english.Count(job.Maps, "map task"), english.Count(job.InputFiles, "file"), english.Count(job.InputBytes, "byte"), job.Reduces)
 	}
 	fmt.Fprintf(&b, "output:   %s\n", cmp.Or(job.Output, "(temporary)"))
 	return b.String()
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

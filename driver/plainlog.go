@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"gomr/driver/internal/english"
 	"gomr/runner/status"
 )
 
@@ -42,7 +43,7 @@ func (l *plainLog) notice(text string) { l.printf("%s\n", text) }
 
 func (l *plainLog) started(job *status.Job) {
 	l.progress[job] = new(progressLines)
-	l.printf("Running job: %s (%s): %s, %s\n", job.ID, job.Name, count(job.Maps, "map task"), count(job.Reduces, "reducer"))
+	l.printf("Running job: %s (%s): %s, %s\n", job.ID, job.Name, english.Count(job.Maps, "map task"), english.Count(job.Reduces, "reducer"))
 }
 
 func (l *plainLog) changed(job *status.Job) {

@@ -42,7 +42,7 @@ func runYearTemp(ctx context.Context, call *driver.Call) (err error) {
 		return err
 	}
 	err = call.Run(ctx, step)
-	if errors.Is(err, runner.ErrNoInput) {
+	if len(call.Args) == 0 && errors.Is(err, runner.ErrNoInput) { // the user may not know that it takes paths
 		return driver.Usagef("%w", err)
 	}
 	return err

@@ -103,6 +103,19 @@ func TestRerunAGoTask(t *testing.T) {
 	s.wantPrinted("cat "+dir+"/output/part-r-00000", want)
 }
 
+func TestRerunAMapperOfATemporaryOutput(t *testing.T) {
+	s := newSandbox(t)
+	s.buildOwnJobs()
+	s.write("in", "one two two\n")
+	s.start(s.path("ownjobs"), "double", "in", "done").wait(0)
+	s.write("obstacle", "")
+	failed := s.start(s.path("ownjobs"), "double", keepFailed, "-Down.double=obstacle", "in", "out").wait(1, "an obstacle")
+	command, dir := failed.rerunCommand()
+	s.must(os.Remove(s.path("obstacle")))
+	s.shell(command).wait(0, "succeeded")
+	s.wantPrinted("cat "+dir+"/output/part-m-00000", s.parts("done"))
+}
+
 func TestAKeptAttemptExpiresWithTheLogs(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a\n")

@@ -29,7 +29,7 @@ func (c combineTextFormat) Splits(s *Splitter) ([]Split, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.MaxSize = min(s.MaxSize, s.pieceSize(files))
+	s.MaxSize = min(s.MaxSize, s.sizeForCount(files))
 	var pieces []Split
 	for _, file := range files {
 		pieces, err = c.appendPieces(pieces, s, file)

@@ -34,7 +34,7 @@ func (nLineFormat) inHadoop(s Split) Split {
 }
 
 func (n nLineFormat) Splits(s *Splitter) ([]Split, error) {
-	if s.Stretch > 0 {
+	if s.SampleSize > 0 {
 		return s.Text()
 	}
 	if err := s.CheckCodecs(); err != nil {

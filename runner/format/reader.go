@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"gomr/conf"
 	"gomr/runner/format/writable"
@@ -99,7 +100,7 @@ func (f *File) blame(err error) error {
 	if _, isSetting := errors.AsType[*conf.Error](err); isSetting {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.ErrUnexpectedEOF) && !strings.Contains(err.Error(), "cut short") { // a decoder may have said so
 		err = fmt.Errorf("the file is cut short: %w", err)
 	}
 	return &DataError{f.Path.String(), err}

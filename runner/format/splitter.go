@@ -34,10 +34,10 @@ type SplitOptions struct {
 	ForHadoop bool
 	// AtLeast asks for finer splits than Hadoop's, if the input is large enough for this many.
 	AtLeast int
-	// Pieces, if set, asks for about this many splits however small the input is, and for two of its largest file.
-	Pieces int
-	// Stretch, if set, is the size of a sample's splits, which no setting may change.
-	Stretch int64
+	// Count, if set, asks for about this many splits however small the input is, and for two of its largest file.
+	Count int
+	// SampleSize, if set, is the size of a sample's splits, which no setting may change.
+	SampleSize int64
 	// Warn, if set, takes warnings about the files.
 	Warn func(text string)
 }
@@ -53,7 +53,7 @@ type Splitter struct {
 	systems  *fs.Systems
 	maps     int
 	wantMaps bool // the configuration asks for that many
-	inPieces bool // the format has cut by pieceSize
+	byCount  bool // the format has cut by sizeForCount
 	files    []fs.Entry
 	versions map[fs.Path]fs.Version
 }
@@ -69,11 +69,11 @@ func (in *Input) Splits(ctx context.Context, c *conf.Conf, systems *fs.Systems, 
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
-	if s.Stretch > 0 {
-		s.MinSize, s.MaxSize, s.maps = s.Stretch, s.Stretch, s.AtLeast
+	if s.SampleSize > 0 {
+		s.MinSize, s.MaxSize, s.maps = s.SampleSize, s.SampleSize, s.AtLeast
 	}
 	splits, err := in.Format.Splits(s)
-	if err == nil && s.inPieces {
+	if err == nil && s.byCount {
 		splits = s.joinEmpty(splits)
 	}
 	return splits, err
@@ -176,7 +176,7 @@ func (s *Splitter) BySize(splittable func(f *File) (bool, error)) ([]Split, erro
 		return nil, err
 	}
 	hadoops, finer := s.goals(files)
-	piece := s.pieceSize(files)
+	piece := s.sizeForCount(files)
 	sizeFor := func(file fs.Entry) int64 {
 		goal := finer
 		if codec.ForFile(file.Name) == codec.Bzip2 { // its lines' offsets show its splits

@@ -110,7 +110,7 @@ func (s Sampling) cut(ctx context.Context, c *conf.Conf, systems *fs.Systems, in
 		s.Stretch = max(s.Stretch/int64(s.Places), 4<<10)
 	}
 	for i, in := range inputs {
-		splits, err := in.Splits(ctx, c, systems, format.SplitOptions{Stretch: s.Stretch, AtLeast: s.Places})
+		splits, err := in.Splits(ctx, c, systems, format.SplitOptions{SampleSize: s.Stretch, AtLeast: s.Places})
 		if err != nil {
 			return nil, err
 		}

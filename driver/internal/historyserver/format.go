@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"gomr/driver/internal/english"
 	"gomr/driver/internal/history"
 	"gomr/internal/share"
 	"gomr/runner/status"
@@ -50,10 +51,7 @@ func number[N int | int64](n N) string {
 }
 
 func plural[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
+	return number(n) + " " + english.Noun(n, noun)
 }
 
 func size(bytes int64) string {

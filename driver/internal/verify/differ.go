@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"gomr/driver/internal/english"
 )
 
 const (
@@ -109,7 +111,7 @@ func describe(ctx context.Context, a, b *result, nameA, nameB string) (string, e
 		return "", err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "  - %s: %s\n  + %s: %s\n", nameA, plural(a.all.lines, "line"), nameB, plural(b.all.lines, "line"))
+	fmt.Fprintf(&text, "  - %s: %s\n  + %s: %s\n", nameA, english.Count(a.all.lines, "line"), nameB, english.Count(b.all.lines, "line"))
 	if a.sameLines(b) {
 		text.WriteString("  They are the same lines, but some lie in other parts.\n")
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"gomr/conf"
+	"gomr/driver/internal/english"
 	"gomr/internal/variation"
 	"gomr/runner"
 	"gomr/runner/fs"
@@ -115,7 +116,7 @@ func (c *Check) compareAll(ctx context.Context, against fs.Entry) error {
 		return conf.Errorf("the program ran no job, so there is nothing to verify")
 	}
 	lines := baseline.lines()
-	c.say(variation.Baseline.Name, plural(lines, "line"))
+	c.say(variation.Baseline.Name, english.Count(lines, "line"))
 	for _, v := range variation.For(baseline.traits) {
 		found, err := c.compare(ctx, baseline, v)
 		if err != nil {
@@ -125,7 +126,7 @@ func (c *Check) compareAll(ctx context.Context, against fs.Entry) error {
 			return c.blame(ctx, baseline, v, found)
 		}
 	}
-	verdict := fmt.Sprintf("All %d runs give the same %s", c.runs, plural(lines, "line"))
+	verdict := fmt.Sprintf("All %d runs give the same %s", c.runs, english.Count(lines, "line"))
 	if against.Dir {
 		if err := c.compareAgainst(ctx, baseline, against); err != nil {
 			return err
@@ -234,10 +235,3 @@ func (c *Check) report(text string, fault variation.Fault) error {
 
 // say has nowhere to report its own failure.
 func (c *Check) say(run, outcome string) { _, _ = fmt.Fprintf(c.Progress, "  %s: %s\n", run, outcome) }
-
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

@@ -134,21 +134,20 @@ func (w *runWriter) room() int {
 // add appends a block of n records, which may join the open one.
 func (w *runWriter) add(partition int, records []byte, n int) {
 	w.run.count(partition, n)
-	fits := len(records) <= cap(w.page)-len(w.page)
-	if partition != w.partition || !fits || len(w.page)-w.start+len(records) > w.blockSize {
+	fitsPage := len(records) <= cap(w.page)-len(w.page)
+	fitsBlock := len(w.page)-w.start+len(records) <= w.blockSize
+	skipsPage := !w.inMemory && len(records) >= diskWrite // it is worth a write of its own
+	if partition != w.partition || !fitsPage || !fitsBlock || skipsPage {
 		w.closeBlock()
 		w.partition = partition
 	}
-	switch {
-	case !w.inMemory && len(records) >= diskWrite:
-		w.closeBlock()
+	if skipsPage {
 		w.appendBlock(records)
 		return
-	case len(records) <= cap(w.page)-len(w.page):
-	case w.inMemory:
+	}
+	// A run on disk has just emptied its page, and goes on with it.
+	if len(records) > cap(w.page)-len(w.page) {
 		w.keepPage()
-		fallthrough
-	default:
 		w.page, w.start = mem.Page(len(records)), 0
 	}
 	w.page = append(w.page, records...)

@@ -46,13 +46,13 @@ func (p *Plan) divide(ctx context.Context, options format.SplitOptions,
 	group func(splits []format.Split, most int64) [][]format.Split,
 ) ([][]format.Split, error) {
 	job, c := p.Job, p.Conf
-	pieces, err := variation.SplitsKey.Get(c)
+	count, err := variation.SplitsKey.Get(c)
 	if err != nil {
 		return nil, err
 	}
-	options.Pieces = pieces
+	options.Count = count
 	mayDrop := !MapKeys.MayFail.IsDefault(c) // and then no more than Hadoop would
-	options.Mapred, options.Exact = job.Classic, job.Classic || job.Reducers == 0 || mayDrop || pieces > 0
+	options.Mapred, options.Exact = job.Classic, job.Classic || job.Reducers == 0 || mayDrop || count > 0
 	if options.Exact {
 		options.AtLeast = 0
 	}

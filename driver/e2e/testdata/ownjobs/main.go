@@ -3,6 +3,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"gomr/driver"
+	"gomr/runner"
 	"gomr/runner/mr"
 )
 
@@ -82,6 +84,27 @@ func misbehave(t *mr.Task, phase string) error {
 	return err
 }
 
+var double = mr.Register("double", mr.MapPairs(func(t *mr.Task, sums iter.Seq2[[]byte, int64], emit func([]byte, int64)) error {
+	for word, sum := range sums {
+		emit(word, 2*sum)
+	}
+	return misbehave(t, "double")
+}).Only())
+
+// twoSteps doubles what trace gives, which it takes from a temporary output.
+func twoSteps(ctx context.Context, call *driver.Call) error {
+	inputs, output, err := call.Paths()
+	if err != nil {
+		return err
+	}
+	first := &runner.Step{Job: trace, Inputs: inputs}
+	return call.Run(ctx, &runner.Step{Job: double, From: []*runner.Step{first}, Output: output})
+}
+
 func main() {
-	driver.Main(driver.Job("convert", "Copy JSON Lines to Parquet.", convert), driver.Job("trace", "Digest the places of each word.", trace))
+	driver.Main(
+		driver.Job("convert", "Copy JSON Lines to Parquet.", convert),
+		driver.Job("trace", "Digest the places of each word.", trace),
+		driver.Program{Name: "double", Description: "Double the digests.", Usage: "IN... OUT", Run: twoSteps},
+	)
 }

@@ -100,35 +100,48 @@ func (r *Reader) seek(bit int64) {
 	r.in.take(int(bit % 8))
 }
 
-// findBlock reads the split's first block. It may pass over what does not decode: if that is damage, the split
-// before, which reads on into the next block, reports it.
+// findBlock tries the next mark as the split's first block. If it does not decode, the reader goes on searching: the
+// mark may be chance, and if it is damage, the split before, which reads on into the next block, reports it.
 func (r *Reader) findBlock() error {
+	w := &r.window
+	mark, err := r.takeMark()
+	if err != nil {
+		return err
+	}
+	g := &guess{start: mark, done: make(chan struct{})}
+	g.decode(w.from(mark))
+	if g.err != nil {
+		if errors.Is(w.end, io.EOF) {
+			return nil
+		}
+		return w.end // nil unless the file could not be read
+	}
+	r.block, r.blocks, r.maxSize = g.block, 1, maxBlock
+	r.searching, r.started, r.inStream, r.midStream = false, true, true, true
+	r.seek(g.end)
+	return nil
+}
+
+// takeMark returns the split's next mark, in bits, or io.EOF. The window then holds all that its block could take up.
+func (r *Reader) takeMark() (int64, error) {
 	w := &r.window
 	w.dropMarks(8 * afterFirstMark)
 	for len(w.marks) == 0 && w.scanned-magicBits/8 < r.end {
-		w.at = len(w.data)
+		w.at = len(w.data) // lets go of what has been searched
 		if !w.grow() {
-			return w.end
+			return 0, w.end
 		}
 		w.scan()
 		w.dropMarks(8 * afterFirstMark)
 	}
 	if len(w.marks) == 0 || w.marks[0]/8 >= r.end {
-		return io.EOF
+		return 0, io.EOF
 	}
-	w.at = len(w.data) - len(w.from(w.marks[0]))
-	w.readAhead(maxStored)
-	g := &guess{start: w.marks[0], done: make(chan struct{})}
+	mark := w.marks[0]
 	w.marks = w.marks[1:]
-	g.decode(w.from(g.start))
-	if g.err == nil {
-		r.block, r.blocks, r.maxSize = g.block, 1, maxBlock
-		r.searching, r.started, r.inStream, r.midStream = false, true, true, true
-		r.seek(g.end)
-	} else if w.end != nil && !errors.Is(w.end, io.EOF) {
-		return w.end
-	}
-	return nil
+	w.at = len(w.data) - len(w.from(mark))
+	w.readAhead(maxStored)
+	return mark, nil
 }
 
 // nextBlock reads a block or a stream's end.

@@ -6,9 +6,9 @@ import (
 	"gomr/runner/fs"
 )
 
-// pieceSize is the size of a split under SplitOptions.Pieces. It is no limit if that is not set.
-func (s *Splitter) pieceSize(files []fs.Entry) int64 {
-	if s.Pieces == 0 {
+// sizeForCount is the size of a split under SplitOptions.Count. It is no limit if that is not set.
+func (s *Splitter) sizeForCount(files []fs.Entry) int64 {
+	if s.Count == 0 {
 		return math.MaxInt64
 	}
 	var total, largest int64
@@ -16,11 +16,11 @@ func (s *Splitter) pieceSize(files []fs.Entry) int64 {
 		total += file.Size
 		largest = max(largest, file.Size)
 	}
-	s.inPieces = true
-	return max(min(total/int64(s.Pieces), largest/2), s.MinSize)
+	s.byCount = true
+	return max(min(total/int64(s.Count), largest/2), s.MinSize)
 }
 
-// joinEmpty adds each split that has no records to the one before it. Pieces of a small file are shorter than its
+// joinEmpty adds each split that has no records to the one before it. The splits of a small file may be shorter than its
 // lines, and a mapper that is sound at any real size need not be ready for a split of nothing.
 func (s *Splitter) joinEmpty(splits []Split) (joined []Split) {
 	for _, split := range splits {
