@@ -37,15 +37,15 @@ func (d *driver) handOver(client string, dryRun bool, why error) error {
 	return fmt.Errorf("hand over to %s: %w", client, err)
 }
 
-// handOverWhole is for a command line that gomr cannot even read, so that only the site files and $GOMR_OPTS say
-// whether to hand it over. It returns why if it does not.
+// handOverWhole is for a command whose words or settings gomr cannot even read, so that only the site files and
+// $GOMR_OPTS say whether to hand it over. It returns why if it does not.
 func (d *driver) handOverWhole(why error) error {
 	var o options
 	if err := o.parseEnvironment(); err != nil {
 		return err
 	}
 	o.configDir = launcherOption(d.args, "--config")
-	c, err := o.load(new(Program))
+	c, err := o.load(new(Program), d.link)
 	if err != nil { // the real client has its own say on the files
 		c = conf.New()
 		_ = o.environment.define(c, conf.Environment)

@@ -102,7 +102,10 @@ func (d *driver) run(ctx context.Context) int {
 }
 
 func (d *driver) call(ctx context.Context, program *Program, o *options) error {
-	c, err := o.load(program)
+	c, err := o.load(program, d.link)
+	if unsupported.Is(err) {
+		return d.handOverWhole(err)
+	}
 	if err != nil {
 		return err
 	}

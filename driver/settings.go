@@ -8,6 +8,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"gomr/conf"
+	"gomr/internal/realclient"
+	"gomr/internal/unsupported"
 )
 
 const optionsVariable = "GOMR_OPTS"
@@ -41,10 +43,10 @@ func (o *options) inherit(program *Program) {
 	}
 }
 
-// load returns the configuration that the options and the program's defaults make.
-func (o *options) load(program *Program) (*conf.Conf, error) {
+// load returns the configuration that the options and the program's defaults make. link is the driver's.
+func (o *options) load(program *Program, link string) (*conf.Conf, error) {
 	o.configDir = cmp.Or(o.configDir, o.environment.configDir)
-	dir, err := conf.FindDir(o.configDir)
+	dir, err := findConfDir(o.configDir, link)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +61,23 @@ func (o *options) load(program *Program) (*conf.Conf, error) {
 		c.SetDefault(key, value)
 	}
 	return c, cmp.Or(o.environment.define(c, conf.Environment), o.define(c, conf.Option))
+}
+
+// findConfDir keeps a link with one of Hadoop's names to the site files of the command that it stands in for. With any
+// others, a path that meant HDFS could mean the local disk.
+func findConfDir(flag, link string) (string, error) {
+	client := ""
+	if link != "" {
+		client = realclient.Find(link)
+	}
+	if client == "" {
+		return conf.FindDir(flag)
+	}
+	dir, err := conf.FindClientDir(flag, client)
+	if err == nil && dir == "" {
+		err = unsupported.Mark(conf.Errorf("gomr cannot find the site files of %s; set HADOOP_CONF_DIR", client))
+	}
+	return dir, err
 }
 
 // define sets the keys that the options stand for.

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -200,7 +201,11 @@ func (n *node) run(ctx context.Context) {
 	}
 	read := slices.Clone(n.inputs)
 	if err := n.loop(ctx); err != nil {
-		n.end(status.Failed, err)
+		state := status.Failed
+		if errors.Is(err, raw.ErrKilled) {
+			state = status.Killed
+		}
+		n.end(state, err)
 		return
 	}
 	for _, in := range read {

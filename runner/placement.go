@@ -17,8 +17,8 @@ import (
 
 var (
 	localInputKey = conf.SizeKey("gomr.local.input.max", 0,
-		"A run that is bound for YARN stays on this machine if its input files are no larger than this together.").
-		AtLeast(0).WhenUnset("off").Only(conf.YARN)
+		"A run that is bound for YARN stays on this machine if its input files are no larger than this together; 0 for never.").
+		AtLeast(0).Only(conf.YARN)
 	localRunsKey = conf.IntKey("gomr.local.runs.max", 0,
 		"The most runs of one user on this machine at once. Further ones wait their turn.").
 		AtLeast(0).WhenUnset("no limit").Only(conf.Local)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"gomr/conf"
 )
 
 // withRealClient puts a stand-in for Hadoop's commands after the links.
@@ -58,6 +60,21 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 	}
 	s.wantPrinted("hadoop fs --dry-run -rm in; hdfs getconf -confKey dfs.namenode.name.dir -Dhadoop.tmp.dir=/t; cat in",
 		"run by:   gomr\nbecause:  it does all that the command asks for\nfile:///t/dfs/name\na\n")
+}
+
+func TestALinkReadsTheRealClientsSiteFiles(t *testing.T) {
+	s := newSandbox(t)
+	s.withLaunchers()
+	s.write("hadoop/bin/hdfs", "#!/bin/sh\necho real\n")
+	s.must(os.Chmod(s.path("hadoop/bin/hdfs"), 0o755))
+	s.shell("mkdir bin && ln -s ../hadoop/bin/hdfs bin").wait(0)
+	const getconf = "unset HADOOP_CONF_DIR; PATH=$PATH:$PWD/bin; hdfs getconf -confKey fs.defaultFS"
+	if dir, _ := conf.FindDir(""); dir == "" { // or this machine has site files in one of the usual places
+		s.wantPrinted(getconf, "real\n")
+		s.shell("export GOMR_OPTS=-Dgomr.handover=false; "+getconf).wait(2, "set HADOOP_CONF_DIR")
+	}
+	s.write("hadoop/etc/hadoop/core-site.xml", "<configuration><property name='fs.defaultFS' value='hdfs://site'/></configuration>")
+	s.wantPrinted(getconf, "hdfs://site\n")
 }
 
 func TestHandOverKeepsTheEnvironmentAndEndsALoop(t *testing.T) {

@@ -26,11 +26,20 @@ func TestHistoryAndOverwriteOnYARN(t *testing.T) {
 	app := u.await(name, hasTask)
 	u.waitForRecord(p, func(r history.Record) bool { return r.Application == app.ID && r.TrackingURL != "" })
 	id := u.jobs()[0].ID
-	u.gomr("job", "-kill", id).wantPrinted("Killed job")
+	u.gomr("job", "-kill", strings.Replace(app.ID, "application_", "job_", 1)).wantPrinted("Killed job")
 	p.wait(143, id)
 	u.await(name, func(app application) bool { return app.State == "KILLED" })
+
+	name = "to be killed by YARN " + u.remote
+	p = job(name, "sleep 600")
+	app = u.await(name, hasTask)
+	u.shell(`"$HADOOP_HOME"/bin/yarn application -kill ` + app.ID).wait(0)
+	p.wait(1, app.ID+" was killed")
+	if r := u.record(app.ID); r.State != status.Killed || r.Name != name {
+		t.Errorf("the record is %+v", r)
+	}
 	if out := u.gomr("fs", "-cat", u.at("out/*")).wantPrinted(); out != "old\n" {
-		t.Errorf("the killed run left %q", out)
+		t.Errorf("the killed runs left %q", out)
 	}
 
 	job("replacing", "sh map.sh said").wait(0).wantSilence()

@@ -48,6 +48,23 @@ func (s *Store) List() ([]Summary, error) {
 	return slices.CompactFunc(jobs, func(a, b Summary) bool { return a.ID == b.ID }), errors.Join(problems...)
 }
 
+// OwnID returns the id on record of the job that YARN knows by an application's id or a job's. It returns any other
+// id as it is.
+func (s *Store) OwnID(id string) string {
+	if o, err := s.find(id); err == nil {
+		o.close()
+		return id
+	}
+	application := strings.Replace(id, "job_", "application_", 1)
+	jobs, _ := s.List() // one that cannot be read cannot be shown either
+	for _, job := range jobs {
+		if job.Application == application && application != "" {
+			return job.ID
+		}
+	}
+	return id
+}
+
 // opened is a record whose Summary has been read.
 type opened struct {
 	*file

@@ -121,9 +121,9 @@ func (c *command) run(ctx context.Context, verb string, args []string) error {
 	case "list":
 		return c.list(len(args) == 1)
 	case "kill":
-		return c.kill(ctx, args[0])
+		return c.kill(ctx, c.store.OwnID(args[0]))
 	}
-	record, err := c.store.Load(args[0])
+	record, err := c.store.Load(c.store.OwnID(args[0]))
 	switch {
 	case err != nil:
 		return err

@@ -37,3 +37,6 @@ type CombinerError struct{ Err error }
 
 func (e CombinerError) Error() string { return e.Err.Error() }
 func (e CombinerError) Unwrap() error { return e.Err }
+
+// ErrKilled says that someone has ended a job on its cluster.
+var ErrKilled = errors.New("was killed")

@@ -141,6 +141,9 @@ func (j *jobRun) explain(ctx context.Context) error {
 	}
 	reason := client.Gist(j.job.Diagnostics)
 	blamed, isTask := strings.CutPrefix(reason, "Task failed task")
+	if j.job.State == status.Killed {
+		return fmt.Errorf("%s %w: %s", j.id, raw.ErrKilled, cmp.Or(reason, "see "+j.job.TrackingURL))
+	}
 	if !isTask {
 		return fmt.Errorf("%s ended as %s: %s", j.id, j.job.State, cmp.Or(reason, "see "+j.job.TrackingURL))
 	}
