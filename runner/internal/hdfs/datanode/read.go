@@ -43,7 +43,11 @@ func (r *Reader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	for len(r.data) == 0 {
-		if err := r.readPacket(); err != nil {
+		err := r.readPacket()
+		if errors.Is(err, io.EOF) {
+			return 0, r.malformed()
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
