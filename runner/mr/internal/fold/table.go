@@ -21,7 +21,7 @@ const (
 
 	leastSlots = 16 * batchSize
 	// inputPerSlot sizes the first table by the task's input, which bounds the keys of most mappers.
-	inputPerSlot = 8
+	inputPerSlot = 16
 	// bypassFactor is how many records skip the table for each one that it took in vain.
 	bypassFactor = 32
 )
