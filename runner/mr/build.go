@@ -168,7 +168,7 @@ func (m *Mapping[K, V]) folding(t *raw.Task, emit raw.Emit, run func(emit func(K
 }
 
 // adder returns the emit function that fills a table. Bytes and strings are their own encodings.
-func adder[K, V any](t *raw.Task, table *fold.Table[V]) func(K, V) {
+func adder[K, V, S any](t *raw.Task, table *fold.Table[V, S]) func(K, V) {
 	addBytes := fold.Adder[[]byte](table)
 	if add, isBytes := any(addBytes).(func(K, V)); isBytes {
 		return add

@@ -10,8 +10,7 @@ import (
 func gathering[K, V any](t *raw.Task, emit raw.Emit, run func(emit func(K, V)) error) error {
 	gatherer := fold.NewGatherer(t, enc.NewValue[V]().Encode, emit)
 	defer gatherer.Free()
-	add := adder[K](t, gatherer.Table)
-	err := run(func(key K, value V) { add(key, fold.One(value)) })
+	err := run(adder[K](t, gatherer.Table))
 	if err != nil || t.Err() != nil {
 		return err
 	}

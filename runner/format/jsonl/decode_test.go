@@ -24,7 +24,7 @@ type sample struct {
 	Next   []struct{ N *float32 }
 }
 
-// FuzzRecords decodes a line, and then into the same variable what encoding/json makes of that line.
+// FuzzRecords decodes a line, and then with the same decoder what encoding/json makes of that line.
 func FuzzRecords(f *testing.F) {
 	f.Add([]byte(`{"small":-128,"count":18446744073709551615,"real":1e-7,"text":"\ud83d\ude00\n","yes":true,"maybe":null}`))
 	f.Add([]byte(`{"list":[1,2],"byname":{"a":["b"],"":[]},"next":[{"n":0.1},{}],"other":[{"a":1}],"maybe":7}`))
@@ -41,6 +41,7 @@ func FuzzRecords(f *testing.F) {
 			return
 		}
 		plain := marshal(t, want)
+		got = sample{} // as a Slot demands
 		if err := errors.Join(root.decode(jx.DecodeBytes(plain)), slot.Failure()); err != nil {
 			t.Fatalf("%s: %v", plain, err)
 		}

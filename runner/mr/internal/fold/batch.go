@@ -13,7 +13,7 @@ type batch[V any] struct {
 	n      uint
 }
 
-func (t *Table[V]) addShort(key []byte, value V) {
+func (t *Table[V, S]) addShort(key []byte, value V) {
 	lo, hi := mem.Load16(key)
 	b := &t.filling
 	b.keys[b.n], b.values[b.n] = packedKey{lo, hi | uint64(len(key))<<56}, value
@@ -24,7 +24,7 @@ func (t *Table[V]) addShort(key []byte, value V) {
 }
 
 // advance folds in the batch whose slots have been fetched, and starts to fetch those of the other.
-func (t *Table[V]) advance() {
+func (t *Table[V, S]) advance() {
 	t.insert(&t.fetching)
 	t.taken += int(t.fetching.n)
 	t.fetching = t.filling // the copy costs less than a pointer that Adder would follow for each record
@@ -32,43 +32,43 @@ func (t *Table[V]) advance() {
 	locate(&t.layout, t.fetching.keys[:t.fetching.n], &t.fetching.homes)
 }
 
-func (t *Table[V]) insertFolding(b *batch[V]) {
+func (t *Table[V, S]) insertFolding(b *batch[V]) {
 	slots := t.slots
 	for i := range min(b.n, batchSize) {
 		s, isNew := claim(slots, b.homes[i], b.keys[i])
 		if isNew {
-			s.value = b.values[i]
+			s.state = t.start(b.values[i])
 			t.used++
 		} else {
-			s.value = t.fold(s.value, b.values[i])
+			s.state = t.fold(s.state, b.values[i])
 		}
 	}
 }
 
 // Sums tells t that its function is a sum. It then adds the usual integers itself, since a call for each record costs
 // as much as finding the slot.
-func (t *Table[V]) Sums() {
+func (t *Table[V, S]) Sums() {
 	switch t := any(t).(type) {
-	case *Table[int]:
+	case *Table[int, int]:
 		t.insert = func(b *batch[int]) { insertAdding(t, b) }
-	case *Table[int64]:
+	case *Table[int64, int64]:
 		t.insert = func(b *batch[int64]) { insertAdding(t, b) }
 	}
 }
 
-func insertAdding[V int | int64](t *Table[V], b *batch[V]) {
+func insertAdding[V int | int64](t *Table[V, V], b *batch[V]) {
 	slots := t.slots
 	for i := range min(b.n, batchSize) {
 		s, isNew := claim(slots, b.homes[i], b.keys[i])
 		if isNew {
 			t.used++
 		}
-		s.value += b.values[i]
+		s.state += b.values[i]
 	}
 }
 
 // claim returns the slot of a short key, which is the first from its home on that has it or is empty.
-func claim[V any](slots []slot[V], at int, key packedKey) (s *slot[V], isNew bool) {
+func claim[S any](slots []slot[S], at int, key packedKey) (s *slot[S], isNew bool) {
 	for {
 		s = &slots[at]
 		if s.lo^key.lo|(s.hi^key.hi) == 0 {

@@ -47,7 +47,7 @@ func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 		keys := zipfKeys(r, 100_000, []uint64{3, 500, 1 << 40}[seed/3%3])
 		for _, key := range keys {
 			value := r.Uint32N(values)
-			add(key, One(value))
+			add(key, value)
 			want[key], bytes = append(want[key], value), bytes+int64(len(key)+4)
 		}
 		g.Flush()

@@ -10,15 +10,12 @@ import (
 	"gomr/runner/internal/raw"
 )
 
-// A Repeat is a value that has come so many times in a row under one key.
-type Repeat[V any] struct {
+// A repeat is a value that has come so many times in a row under one key.
+type repeat[V any] struct {
 	value V
 	count uint32
-	prev  uint32 // one more than the index of the key's Repeat before this one, or 0
+	prev  uint32 // one more than the index of the key's repeat before this one, or 0
 }
-
-// One returns the Repeat that a Gatherer's Table takes for a value.
-func One[V any](value V) Repeat[V] { return Repeat[V]{value: value, count: 1} }
 
 const (
 	// leastRepeats fit in a core's own cache. repeatsPerKey are worth passing every key on for.
@@ -31,16 +28,16 @@ const (
 // at a time. It passes them on in packs, so that the sort sees a record for each key and not for each value.
 // V must hold no pointers.
 type Gatherer[V any] struct {
-	// Table holds the latest Repeat of each key.
-	Table *Table[Repeat[V]]
+	// Table holds the latest repeat of each key.
+	Table *Table[V, repeat[V]]
 
 	task    *raw.Task
 	encode  func(V) []byte
 	emit    raw.Emit
-	earlier []Repeat[V] // the others
+	earlier []repeat[V] // the others
 	free    func()
 
-	ordered []Repeat[V]
+	ordered []repeat[V]
 	pack    []byte
 
 	// How many more the mapper has emitted than the sort has been given.
@@ -50,37 +47,57 @@ type Gatherer[V any] struct {
 // NewGatherer returns a Gatherer whose packs Unpack reads. The caller frees it.
 func NewGatherer[V any](t *raw.Task, encode func(V) []byte, emit raw.Emit) *Gatherer[V] {
 	g := &Gatherer[V]{task: t, encode: encode, emit: emit}
-	most := max(t.Buffer/8/mem.SizeOf[Repeat[V]](), 4*batchSize)
-	g.earlier, g.free = mem.Array[Repeat[V]](most)
+	most := max(t.Buffer/8/mem.SizeOf[repeat[V]](), 4*batchSize)
+	g.earlier, g.free = mem.Array[repeat[V]](most)
 	g.earlier = g.earlier[:0]
-	g.Table = New(t, func(last, next Repeat[V]) Repeat[V] {
-		if mem.SameBits(&last.value, &next.value) && last.count < math.MaxUint32 {
-			last.count++
-			return last
-		}
-		g.earlier = append(g.earlier, last)
-		next.prev = uint32(len(g.earlier))
-		return next
-	}, g.emitPacks)
+	g.Table = newTable(t, func(first V) repeat[V] { return repeat[V]{value: first, count: 1} }, g.follow, g.emitPacks)
+	g.Table.insert = g.insert
 	g.Table.needsFlush = func(keys int) bool {
 		return len(g.earlier) > min(max(leastRepeats, repeatsPerKey*keys), most-3*batchSize)
 	}
-	g.Table.beside = most * mem.SizeOf[Repeat[V]]()
+	g.Table.beside = most * mem.SizeOf[repeat[V]]()
 	g.Table.afterFlush = func() { g.earlier = g.earlier[:0] }
 	return g
 }
 
-func (g *Gatherer[V]) emitPacks(key []byte, last Repeat[V]) {
+// follow returns a key's latest repeat once a value has come after last.
+func (g *Gatherer[V]) follow(last repeat[V], value V) repeat[V] {
+	if mem.SameBits(&last.value, &value) && last.count < math.MaxUint32 {
+		last.count++
+		return last
+	}
+	g.earlier = append(g.earlier, last)
+	return repeat[V]{value: value, count: 1, prev: uint32(len(g.earlier))}
+}
+
+// insert is insertFolding with no call for a value that repeats.
+func (g *Gatherer[V]) insert(b *batch[V]) {
+	slots := g.Table.slots
+	for i := range min(b.n, batchSize) {
+		s, isNew := claim(slots, b.homes[i], b.keys[i])
+		switch last := &s.state; {
+		case isNew:
+			last.value, last.count = b.values[i], 1
+			g.Table.used++
+		case mem.SameBits(&last.value, &b.values[i]) && last.count < math.MaxUint32:
+			last.count++
+		default:
+			*last = g.follow(*last, b.values[i])
+		}
+	}
+}
+
+func (g *Gatherer[V]) emitPacks(key []byte, last repeat[V]) {
 	g.ordered = append(g.ordered[:0], last)
 	for last.prev > 0 {
 		last = g.earlier[last.prev-1]
 		g.ordered = append(g.ordered, last)
 	}
-	for i, repeat := range slices.Backward(g.ordered) {
-		value := g.encode(repeat.value)
-		g.records += int64(repeat.count)
-		g.bytes += int64(repeat.count) * int64(len(key)+len(value))
-		g.pack = binary.AppendUvarint(g.pack, uint64(repeat.count))
+	for i, r := range slices.Backward(g.ordered) {
+		value := g.encode(r.value)
+		g.records += int64(r.count)
+		g.bytes += int64(r.count) * int64(len(key)+len(value))
+		g.pack = binary.AppendUvarint(g.pack, uint64(r.count))
 		g.pack = append(binary.AppendUvarint(g.pack, uint64(len(value))), value...)
 		if i == 0 || len(g.pack) >= packSize {
 			g.emit(key, g.pack)
@@ -106,7 +123,7 @@ func (g *Gatherer[V]) Free() {
 	g.free()
 }
 
-// Unpack returns the first Repeat of a pack that is not empty, and the rest of the pack.
+// Unpack returns the first repeat of a pack that is not empty, and the rest of the pack.
 func Unpack(pack []byte) (value []byte, count int64, rest []byte) {
 	repeats, n := binary.Uvarint(pack)
 	size, m := binary.Uvarint(pack[n:])

@@ -31,17 +31,18 @@ const (
 type packedKey struct{ lo, hi uint64 }
 
 // A slot is empty while its key's hi is zero.
-type slot[V any] struct {
+type slot[S any] struct {
 	packedKey
-	value V
+	state S
 }
 
-// A Table folds the values of equal keys, in the order in which they come. V must hold no pointers.
-type Table[V any] struct {
+// A Table folds each key's values V into a state S, in the order in which they come. Neither may hold pointers.
+type Table[V, S any] struct {
 	task   *raw.Task
-	fold   func(V, V) V
-	emit   func(key []byte, value V)
-	insert func(*batch[V])
+	start  func(V) S
+	fold   func(S, V) S
+	emit   func(key []byte, state S)
+	insert func(*batch[V]) // insertFolding, or a quicker way to the same end
 
 	// A Gatherer sets these: whether it needs a table of so many keys flushed, what it does afterwards, and its memory.
 	needsFlush func(keys int) bool
@@ -51,7 +52,7 @@ type Table[V any] struct {
 	layout layout
 	seed   maphash.Seed // for long keys
 
-	slots     []slot[V]
+	slots     []slot[S]
 	longKeys  []byte
 	freeSlots func()
 	freeLong  func()
@@ -71,9 +72,13 @@ type Table[V any] struct {
 }
 
 // New returns a Table that takes up to two thirds of t.Buffer, and passes what it has folded to emit.
-func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) *Table[V] {
-	table := &Table[V]{
-		task: t, fold: fold, emit: emit,
+func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) *Table[V, V] {
+	return newTable(t, func(first V) V { return first }, fold, emit)
+}
+
+func newTable[V, S any](t *raw.Task, start func(V) S, fold func(S, V) S, emit func(key []byte, state S)) *Table[V, S] {
+	table := &Table[V, S]{
+		task: t, start: start, fold: fold, emit: emit,
 		layout: layout{seed0: rand.Uint64(), seed1: rand.Uint64()}, seed: maphash.MakeSeed(),
 		filling: batch[V]{n: batchSize - 1},
 		size:    int(min(t.Size/inputPerSlot, 1<<30)),
@@ -86,7 +91,7 @@ func New[V any](t *raw.Task, fold func(V, V) V, emit func(key []byte, value V)) 
 // So would inlining this, after which the compiler inlines nothing into the function.
 //
 //go:noinline
-func Adder[K string | []byte, V any](t *Table[V]) func(K, V) {
+func Adder[K string | []byte, V, S any](t *Table[V, S]) func(K, V) {
 	return func(k K, value V) {
 		key, b := mem.View(k), &t.filling
 		n := b.n
@@ -100,14 +105,14 @@ func Adder[K string | []byte, V any](t *Table[V]) func(K, V) {
 	}
 }
 
-func (t *Table[V]) addSlowly(key []byte, value V) {
+func (t *Table[V, S]) addSlowly(key []byte, value V) {
 	switch {
 	case t.passing || t.busy.Load():
 		t.task.Fail(raw.ErrTwoGoroutines)
 	case t.bypass > 0 || len(key) > maxLong:
 		t.passing = true
 		t.bypass--
-		t.emit(key, value)
+		t.emit(key, t.start(value))
 		t.passing = false
 	case t.busy.Swap(true):
 		t.task.Fail(raw.ErrTwoGoroutines)
@@ -117,7 +122,7 @@ func (t *Table[V]) addSlowly(key []byte, value V) {
 	}
 }
 
-func (t *Table[V]) add(key []byte, value V) {
+func (t *Table[V, S]) add(key []byte, value V) {
 	if t.slots == nil {
 		t.allocate()
 	}
@@ -130,12 +135,12 @@ func (t *Table[V]) add(key []byte, value V) {
 	t.checkRoom()
 }
 
-func (t *Table[V]) mostSlots() int { return t.task.Buffer / 2 / mem.SizeOf[slot[V]]() }
+func (t *Table[V, S]) mostSlots() int { return t.task.Buffer / 2 / mem.SizeOf[slot[S]]() }
 
-func (t *Table[V]) allocate() {
-	slotSize := mem.SizeOf[slot[V]]()
+func (t *Table[V, S]) allocate() {
+	slotSize := mem.SizeOf[slot[S]]()
 	t.size = max(min(t.size, t.mostSlots()), leastSlots)
-	t.slots, t.freeSlots = mem.Array[slot[V]](t.size)
+	t.slots, t.freeSlots = mem.Array[slot[S]](t.size)
 	t.longKeys, t.freeLong = mem.Array[byte](min(t.size*slotSize, t.task.Buffer/6) + maxLong)
 	t.longKeys = t.longKeys[:0]
 	t.task.Held = t.size*slotSize + t.beside
@@ -143,7 +148,7 @@ func (t *Table[V]) allocate() {
 	t.filling.n = 0
 }
 
-func (t *Table[V]) addLong(key []byte, value V) {
+func (t *Table[V, S]) addLong(key []byte, value V) {
 	t.taken++
 	hash := maphash.Bytes(t.seed, key)
 	home, _ := bits.Mul64(hash, uint64(len(t.slots)))
@@ -153,11 +158,11 @@ func (t *Table[V]) addLong(key []byte, value V) {
 		}
 		s := &t.slots[at]
 		if s.lo == hash && s.hi >= longTag && bytes.Equal(t.longKey(s.hi), key) {
-			s.value = t.fold(s.value, value)
+			s.state = t.fold(s.state, value)
 			return
 		}
 		if s.hi == 0 {
-			*s = slot[V]{packedKey{hash, longTag | uint64(len(t.longKeys))<<16 | uint64(len(key))}, value}
+			*s = slot[S]{packedKey{hash, longTag | uint64(len(t.longKeys))<<16 | uint64(len(key))}, t.start(value)}
 			t.longKeys = append(t.longKeys, key...)
 			t.task.Held += len(key)
 			t.used++
@@ -166,13 +171,13 @@ func (t *Table[V]) addLong(key []byte, value V) {
 	}
 }
 
-func (t *Table[V]) longKey(hi uint64) []byte {
+func (t *Table[V, S]) longKey(hi uint64) []byte {
 	at := hi &^ longTag >> 16
 	return t.longKeys[at : at+hi&0xffff]
 }
 
 // checkRoom flushes the table when it is full or is plainly not paying, and picks the size of the next one.
-func (t *Table[V]) checkRoom() {
+func (t *Table[V, S]) checkRoom() {
 	t.task.Alive()
 	repeats := t.taken - t.used
 	full := t.used > len(t.slots)/8*5 || cap(t.longKeys)-len(t.longKeys) < maxLong
@@ -193,7 +198,7 @@ func (t *Table[V]) checkRoom() {
 	t.flush()
 }
 
-func (t *Table[V]) flush() {
+func (t *Table[V, S]) flush() {
 	if t.slots == nil {
 		return
 	}
@@ -213,7 +218,7 @@ func (t *Table[V]) flush() {
 			binary.LittleEndian.PutUint64(short[8:], s.hi)
 			key = short[:short[15]]
 		}
-		t.emit(key, s.value)
+		t.emit(key, s.state)
 		t.outBytes += int64(len(key))
 	}
 	t.in, t.out = t.in+int64(t.taken), t.out+int64(t.used)
@@ -224,7 +229,7 @@ func (t *Table[V]) flush() {
 }
 
 // Flush passes on all that the table holds, and counts the records that it has folded away.
-func (t *Table[V]) Flush() {
+func (t *Table[V, S]) Flush() {
 	t.flush()
 	set := &t.task.Counters
 	set.Add(counters.CombineInputRecords, t.in)
@@ -234,7 +239,7 @@ func (t *Table[V]) Flush() {
 }
 
 // Free drops what the table holds.
-func (t *Table[V]) Free() {
+func (t *Table[V, S]) Free() {
 	if t.slots != nil {
 		t.slots, t.longKeys, t.used, t.taken, t.task.Held = nil, nil, 0, 0, 0
 		t.filling.n = batchSize - 1
