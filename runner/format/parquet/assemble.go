@@ -13,7 +13,7 @@ import (
 
 // A column steps through the values of one leaf in a row group.
 type column struct {
-	index  int
+	leaf   *node
 	pages  parquet.Pages
 	page   parquet.Page
 	reader parquet.ValueReader
@@ -27,9 +27,15 @@ const valuesAtOnce = 128
 
 var errShortColumn = errors.New("a column has fewer values than the rows need")
 
-func (c *column) open(group parquet.RowGroup) {
+func (c *column) open(group parquet.RowGroup) error {
 	c.close()
-	c.pages, c.values, c.at = group.ColumnChunks()[c.index].Pages(), c.values[:0], 0
+	chunk := group.ColumnChunks()[c.leaf.column]
+	// The library decodes by the annotation, and would make nonsense of values that are stored as another type.
+	if chunk.Type().Kind() != parquet.Kind(c.leaf.Type.V) && !has[*meta.NullType](c.leaf) {
+		return fmt.Errorf("%w: the column %q is stored as %s, but annotated as %s", errSchema, c.leaf.Name, c.leaf.Type.V, chunk.Type())
+	}
+	c.pages, c.values, c.at = chunk.Pages(), c.values[:0], 0
+	return nil
 }
 
 func (c *column) close() {
@@ -168,7 +174,7 @@ func (a *assembler) present(n *node, to record.Target) (func(), error) {
 }
 
 func (a *assembler) leaf(n *node, to record.Target) func() {
-	c, convert := &column{index: n.column}, n.converter()
+	c, convert := &column{leaf: n}, n.converter()
 	a.columns = append(a.columns, c)
 	return func() {
 		stored := c.peek()

@@ -137,7 +137,9 @@ func (r *records) nextGroup() bool {
 	r.rows, r.row = r.group.NumRows(), 0
 	r.err = protect(func() error {
 		for _, c := range r.columns {
-			c.open(r.group)
+			if err := c.open(r.group); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
