@@ -31,7 +31,7 @@ func read(t testing.TB, content string, settings ...string) string {
 	}
 	splits, err := in.Splits(t.Context(), c, fs.NewSystems(c), format.SplitOptions{})
 	if err != nil {
-		t.Fatal(err)
+		return strings.TrimPrefix(err.Error(), filepath.Dir(name)+"/")
 	}
 	var found []string
 	for _, split := range splits {
