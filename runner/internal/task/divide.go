@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// splitsPerCore keeps the last tasks short, so that the cores finish together.
-	splitsPerCore = 64
+	// splitsPerCore keeps the last tasks short, so that the cores finish together. More would cost a map function that
+	// warms up on each split, as yeartemp's does, more than they save.
+	splitsPerCore = 32
 	// fileCost is what opening a file is worth in bytes of input.
 	fileCost = 4 << 10
 	// remoteFileCost is the same on HDFS.
