@@ -82,7 +82,7 @@ type compiledPatterns struct {
 	pattern *regexp.Regexp
 }
 
-// The key is declared for the manual and gomr conf. Reading it as a Key would ask whether it is sensitive itself.
+// This puts the key into the manual's table and gomr conf keys.
 var _ = StringKey(sensitiveKey, defaultSensitive, "Patterns of further keys whose values are hidden, with commas between them.").
 	WhenUnset("Hadoop's list")
 

@@ -43,7 +43,8 @@ func (o *options) inherit(program *Program) {
 	}
 }
 
-// load returns the configuration that the options and the program's defaults make. link is the driver's.
+// load returns the configuration that the options and the program's defaults make. link is the one of Hadoop's names
+// by which gomr was called, or "".
 func (o *options) load(program *Program, link string) (*conf.Conf, error) {
 	o.configDir = cmp.Or(o.configDir, o.environment.configDir)
 	dir, err := findConfDir(o.configDir, link)

@@ -24,7 +24,7 @@ func Words(line []byte) iter.Seq[[]byte] {
 			// The next turn starts after the last separator, since the word that follows it may go on.
 			next := bits.Len64(spaces)
 			// A bit is set where a word starts, and where it ends.
-			edges := (spaces ^ (spaces<<1 | 1)) & (^uint64(0) >> ((64 - next) & 63))
+			edges := (spaces ^ (spaces<<1 | 1)) & (1<<next - 1)
 			for edges != 0 {
 				start := bits.TrailingZeros64(edges)
 				edges &= edges - 1

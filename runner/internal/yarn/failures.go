@@ -141,11 +141,12 @@ func (j *jobRun) explain(ctx context.Context) error {
 	}
 	reason := client.Gist(j.job.Diagnostics)
 	blamed, isTask := strings.CutPrefix(reason, "Task failed task")
+	reasonOrPage := cmp.Or(reason, "see "+j.job.TrackingURL)
 	if j.job.State == status.Killed {
-		return fmt.Errorf("%s %w: %s", j.id, raw.ErrKilled, cmp.Or(reason, "see "+j.job.TrackingURL))
+		return fmt.Errorf("%s %w: %s", j.id, raw.ErrKilled, reasonOrPage)
 	}
 	if !isTask {
-		return fmt.Errorf("%s ended as %s: %s", j.id, j.job.State, cmp.Or(reason, "see "+j.job.TrackingURL))
+		return fmt.Errorf("%s ended as %s: %s", j.id, j.job.State, reasonOrPage)
 	}
 	for _, attempt := range slices.Backward(j.status.Attempts) {
 		if attempt.State != status.Failed || !strings.HasPrefix(attempt.ID, "attempt"+blamed) {

@@ -61,7 +61,7 @@ type Table[V, S any] struct {
 	taken     int // records since the table was empty
 	bypass    int // records still to pass it by
 
-	// While there are no slots, filling has the n of a batch that one more record completes, which keeps Adder off it.
+	// While there are no slots, filling.n is batchSize-1, so that Adder takes its slow path, which allocates them.
 	filling, fetching batch[V]
 	// These show up a second goroutine. busy is set while the slots are in use, and passing while a record goes by them,
 	// which is too quick a step to pay for an atomic write.
@@ -95,7 +95,7 @@ func Adder[K string | []byte, V, S any](t *Table[V, S]) func(K, V) {
 	return func(k K, value V) {
 		key, b := mem.View(k), &t.filling
 		n := b.n
-		if n >= batchSize-1 || uint(len(key)-1) >= maxShort || !mem.CanOverread(key, 16) {
+		if n >= batchSize-1 || len(key) > maxShort || !mem.CanOverread(key, 16) {
 			t.addSlowly(key, value)
 			return
 		}
