@@ -19,34 +19,30 @@ func commands() []Program {
 		check: func(_ context.Context, call *Call) error { return confcmd.Run(call.Conf, call.Args, io.Discard) },
 	}, {
 		Name: "fs", Description: "List, copy and delete files, locally, on HDFS and on S3.",
-		Usage: "-COMMAND ARGS...", Help: fsshell.Help, command: true,
-		check: func(ctx context.Context, call *Call) error {
-			return fsshell.Check(ctx, call.Conf, call.Args, func() bool { return call.driver.realClient(call.Conf) != "" })
-		},
+		Usage: "-COMMAND ARGS...", Help: fsshell.Help, command: true, handsOver: true,
 		Run: func(ctx context.Context, call *Call) error {
-			if err := refuseJobOptions(call); err != nil {
-				return err
+			if call.options.overwrite || call.DryRun && call.driver.link == "" {
+				return errJobOptions
 			}
-			return asError(fsshell.Run(ctx, call.Conf, call.Args, call.Stdin, call.Stdout, shellStderr(call)))
+			return runShell(ctx, call, call.Args, fsshell.Run)
 		},
 	}, {
 		Name: "distcp", Description: "Copy trees between file systems, many files at once.",
-		Usage: fsshell.DistcpUsage, Help: fsshell.DistcpHelp, command: true,
-		check: func(_ context.Context, call *Call) error { return fsshell.CheckDistcp(call.Conf, call.Args) },
+		Usage: fsshell.DistcpUsage, Help: fsshell.DistcpHelp, command: true, handsOver: true,
 		Run: func(ctx context.Context, call *Call) error {
 			args := call.Args
 			if call.options.overwrite { // which was taken for the generic option
 				args = append([]string{"-overwrite"}, args...)
 			}
-			return asError(fsshell.Distcp(ctx, call.Conf, args, call.DryRun, call.Stdout, shellStderr(call)))
+			return runShell(ctx, call, args, fsshell.Distcp)
 		},
 	}, {
 		Name: "job", Description: "List jobs, show one's state, counters or logs, or kill it.",
 		Usage: jobcmd.Usage, Help: jobcmd.Help, command: true,
 		check: func(_ context.Context, call *Call) error { return jobcmd.Check(call.Conf, call.Args) },
 		Run: func(ctx context.Context, call *Call) error {
-			if err := refuseJobOptions(call); err != nil {
-				return err
+			if call.options.overwrite || call.DryRun {
+				return errJobOptions
 			}
 			return jobcmd.Run(ctx, call.Conf, call.Args, call.Stdout, call.console.stderr)
 		},
@@ -59,24 +55,30 @@ func commands() []Program {
 	}}
 }
 
-// refuseJobOptions keeps a command that changes things from passing for a dry run.
-func refuseJobOptions(call *Call) error {
-	if call.DryRun || call.options.overwrite {
-		return Usagef("--dry-run and --overwrite are for jobs")
+// errJobOptions keeps a command that changes things from passing for a dry run.
+var errJobOptions = Usagef("--dry-run and --overwrite are for jobs")
+
+// runShell runs fs or distcp, which find out for themselves whether the real client has to.
+func runShell(ctx context.Context, call *Call, args []string, run func(context.Context, []string, fsshell.Options) int) error {
+	fallback := &shellFallback{call: call}
+	status := run(ctx, args, fsshell.Options{
+		Conf: call.Conf, Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr,
+		Quiet: call.options.quiet, DryRun: call.DryRun, Fallback: fallback,
+	})
+	if status != 0 {
+		return exitCode(status)
 	}
-	return nil
+	return fallback.err
 }
 
-func shellStderr(call *Call) io.Writer {
-	if call.options.quiet {
-		return fsshell.Quiet{Writer: call.Stderr}
-	}
-	return call.Stderr
+type shellFallback struct {
+	call *Call
+	err  error
 }
 
-func asError(status int) error {
-	if status == 0 {
-		return nil
-	}
-	return exitCode(status)
+func (f *shellFallback) Available() bool { return f.call.driver.realClient(f.call.Conf) != "" }
+
+func (f *shellFallback) Decide(why error) (goOn bool) {
+	goOn, f.err = f.call.driver.keepsCommand(f.call, why)
+	return goOn
 }

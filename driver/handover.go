@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"io"
 	"os/signal"
 	"slices"
 	"strings"
@@ -23,6 +24,25 @@ func (d *driver) realClient(c *conf.Conf) string {
 		return ""
 	}
 	return realclient.Find(d.link)
+}
+
+// keepsCommand hands one of gomr's own commands over if there is a reason and a client, and otherwise reports
+// whether to run it. A link's dry run only says who would.
+func (d *driver) keepsCommand(call *Call, why error) (bool, error) {
+	if why != nil {
+		if client := d.realClient(call.Conf); client != "" {
+			return false, d.handOver(client, call.DryRun, why)
+		}
+	}
+	if d.link != "" && call.DryRun {
+		if why != nil {
+			return false, conf.Errorf("%w", why)
+		}
+		_, err := io.WriteString(d.stdout, describeRunner(d.name))
+		return false, err
+	}
+	call.console.flush()
+	return true, nil
 }
 
 // handOver replaces this process with the real client. It returns only after a dry run or a failure.

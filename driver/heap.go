@@ -1,7 +1,7 @@
 package driver
 
 import (
-	"os"
+	"math"
 	"runtime"
 	"runtime/debug"
 
@@ -14,15 +14,30 @@ var ballast []byte
 // spaceOutCollections keeps a job that allocates for each record from a collection every few megabytes. That is the
 // default for a heap as small as gomr's, whose buffers lie outside it. The user's own settings stand.
 func spaceOutCollections() {
-	const usualHeap, usualPercent = 4 << 20, 100
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || ballast != nil {
+	const usualPercent, noLimit = 100, math.MaxInt64
+	if ballast != nil || debug.SetMemoryLimit(-1) != noLimit {
+		return
+	}
+	// The ballast itself would set off a collection, which a small job never needs. So the first one waits for a
+	// number of bytes. A percentage would multiply whatever the program has loaded by now.
+	if percent := debug.SetGCPercent(-1); percent != usualPercent {
+		debug.SetGCPercent(percent)
 		return
 	}
 	size := ballastSize(runtime.GOMAXPROCS(0), machine.Memory())
-	// The ballast itself would set off a collection, which a small job never needs. So the first one is put off.
-	debug.SetGCPercent(usualPercent * 2 * (size/usualHeap + 1))
 	ballast = make([]byte, size)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usualPercent)
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	limit := int64(stats.Sys-stats.HeapReleased) + int64(size)
+	debug.SetMemoryLimit(limit)
+
+	afterFirstCollection := func(struct{}) {
+		debug.SetGCPercent(usualPercent)
+		if debug.SetMemoryLimit(-1) == limit {
+			debug.SetMemoryLimit(noLimit)
+		}
+	}
+	runtime.AddCleanup(new([32]byte), afterFirstCollection, struct{}{})
 }
 
 // ballastSize grows with the cores, which make the garbage. Fewer than four get as much as four: the collector then has

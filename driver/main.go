@@ -147,13 +147,11 @@ func (d *driver) call(ctx context.Context, program *Program, o *options) error {
 
 // runCommand runs one of gomr's own commands, unless the real client has to.
 func (d *driver) runCommand(ctx context.Context, program *Program, call *Call) error {
+	if program.handsOver {
+		return program.Run(ctx, call)
+	}
 	if d.link != "" && program.check != nil {
-		if why := program.check(ctx, call); why != nil {
-			if client := d.realClient(call.Conf); client != "" {
-				return d.handOver(client, call.DryRun, why)
-			}
-		} else if call.DryRun {
-			_, err := io.WriteString(d.stdout, describeRunner(d.name))
+		if goOn, err := d.keepsCommand(call, program.check(ctx, call)); !goOn {
 			return err
 		}
 	}

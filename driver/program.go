@@ -47,6 +47,8 @@ type Program struct {
 	standalone bool
 	// verifies marks the command that stands before another program's name.
 	verifies bool
+	// handsOver marks a command that has no check, since it calls keepsCommand itself.
+	handsOver bool
 	// check says why a command is better left to Hadoop's own client, if it is. It changes nothing.
 	check func(ctx context.Context, call *Call) error
 }

@@ -100,7 +100,7 @@ func (g *graph) link(all []*node) (err error) {
 			n.inputs = append(n.inputs, in)
 		}
 		for _, from := range n.from {
-			n.inputs = append(n.inputs, input{producer: from})
+			n.inputs = append(n.inputs, input{producer: from, emitted: true})
 		}
 	}
 	return nil

@@ -259,3 +259,26 @@ func TestDryRunPlansAGraphAndWritesNothing(t *testing.T) {
 	}
 	b.wantLeft("in")
 }
+
+func TestFromLeavesOutWhatWasSetAside(t *testing.T) {
+	for _, output := range []string{"", "first"} {
+		b := newBench(t, "x\n")
+		setAside := func(t *mr.Task) error {
+			mr.Output[string, int](t, "rejected")("bad", 1)
+			return nil
+		}
+		first := &runner.Step{Job: appending("a", setAside), Inputs: b.in()}
+		steps := []*runner.Step{{Job: appending("b", nil), From: from(first), Output: b.path("out")}}
+		if output != "" {
+			first.Output = b.path(output)
+			steps = append(steps, &runner.Step{Job: appending("c", nil), Inputs: []string{b.path("first/rejected-*")}, Output: b.path("aside")})
+		}
+		if err := b.Run(t.Context(), steps...); err != nil {
+			t.Fatal(err)
+		}
+		b.wantOutput("out", "x a b\n")
+		if output != "" {
+			b.wantOutput("aside", "bad\t1 c\n")
+		}
+	}
+}

@@ -34,7 +34,7 @@ func (g *graph) connect() error {
 		if n.Output != "" || len(n.inputs) == 0 {
 			return conf.Errorf("job %s has While, so it needs an input and no Output; let a further step write the result", n.Job.Name())
 		}
-		n.again = input{producer: n}
+		n.again = input{producer: n, emitted: true}
 		readers[n] = append(readers[n], reader{n, &n.again, len(n.inputs) - 1})
 	}
 	for _, n := range g.nodes {

@@ -37,17 +37,19 @@ type node struct {
 	published bool
 	hadInput  bool // see hadRecords
 
-	stage  *commit.Stage
-	folder *commit.Folder // in which later steps find the results
-	plan   *task.Plan
-	marked bool // the output gets a _SUCCESS file
-	done   chan struct{}
+	stage    *commit.Stage
+	folder   *commit.Folder // in which later steps find the results
+	basename string         // of the part files in it
+	plan     *task.Plan
+	marked   bool // the output gets a _SUCCESS file
+	done     chan struct{}
 }
 
 // input is a path as the user gave it, or what follows the folder of a step's results.
 type input struct {
 	name     string
 	producer *node
+	emitted  bool        // it is what the producer has emitted, without its named outputs
 	format   format.Name // that the run passes on, if it knows
 }
 
@@ -66,14 +68,7 @@ func (n *node) nameIn(c *conf.Conf) string {
 func (n *node) define(ctx context.Context) error {
 	g, c := n.graph, cmp.Or(n.Conf, n.graph.Conf).Clone()
 	if len(n.inputs) > 0 {
-		var paths []string
-		for _, in := range n.inputs {
-			if in.producer != nil {
-				in.name = in.producer.folder.Dir.URI() + in.name
-			}
-			paths = append(paths, in.name)
-		}
-		setByRun(c, format.InputDirKey.Name, conf.JoinList(paths))
+		n.setInputs(c)
 	}
 	if n.Output != "" {
 		setByRun(c, format.OutputDirKey.Name, n.Output)
@@ -99,6 +94,24 @@ func (n *node) define(ctx context.Context) error {
 	raw.NameKey.Read(r)
 	n.Status.Conf, n.plan, n.marked = c, plan, successKey.Read(r)
 	return r.Err()
+}
+
+// setInputs points the job at its inputs, some of which earlier steps have only just written.
+func (n *node) setInputs(c *conf.Conf) {
+	var paths, ownRecords []string
+	for _, in := range n.inputs {
+		if in.producer != nil {
+			in.name = in.producer.folder.Dir.URI() + in.name
+		}
+		if in.emitted {
+			ownRecords = append(ownRecords, in.name+"/"+in.producer.basename)
+		}
+		paths = append(paths, in.name)
+	}
+	setByRun(c, format.InputDirKey.Name, conf.JoinList(paths))
+	if ownRecords != nil {
+		setByRun(c, format.OwnRecordsKey.Name, conf.JoinList(ownRecords))
+	}
 }
 
 // divide has the engine check the job, and cut its input into tasks.
@@ -214,7 +227,7 @@ func (n *node) run(ctx context.Context) {
 		}
 		unread := in.producer.unread.Add(-1)
 		if unread == 0 && in.producer.Output == "" {
-			_ = commit.RemoveTree(ctx, in.producer.folder.Dir) // else it goes with the run
+			_ = in.producer.folder.Dir.RemoveTree(ctx) // else it goes with the run
 		}
 	}
 }
@@ -232,7 +245,7 @@ func (n *node) loop(ctx context.Context) error {
 			return nil
 		}
 		if last != nil {
-			_ = commit.RemoveTree(ctx, last.Dir) // else it goes with the run
+			_ = last.Dir.RemoveTree(ctx) // else it goes with the run
 		}
 		var again bool
 		err := raw.Protect(func() error {
@@ -265,6 +278,7 @@ func (n *node) execute(ctx context.Context) error {
 	}
 	p := n.plan
 	p.Stage, p.Result = n.stage, result
+	n.basename = p.Job.Output.Basename
 
 	n.Status.State = status.Running
 	g.watcher.Started(n.Status)

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -156,12 +157,18 @@ func (n *node) hadRecords() bool {
 	return slices.ContainsFunc(n.inputs, func(in input) bool { return in.producer != nil && in.producer.hadInput })
 }
 
-func holdsRecords(ctx context.Context, entry fs.Entry) bool {
-	if !entry.Dir {
-		return !format.IsEmpty(ctx, entry)
+var errFound = errors.New("found")
+
+func holdsRecords(ctx context.Context, result fs.Entry) bool {
+	w := fs.Walker{Failed: func(*fs.Node, error) error { return nil }} // the committer reports that
+	w.Visit = func(n *fs.Node) error {
+		switch {
+		case n.Parent != nil && (fs.IsHidden(n.Name) || n.Link):
+			return fs.SkipDir
+		case !n.Dir && !format.IsEmpty(ctx, n.Entry):
+			return errFound
+		}
+		return nil
 	}
-	children, _ := entry.Path.List(ctx)
-	return slices.ContainsFunc(children, func(child fs.Entry) bool {
-		return !fs.IsHidden(child.Name) && !child.Link && holdsRecords(ctx, child)
-	})
+	return errors.Is(w.Walk(ctx, result), errFound)
 }

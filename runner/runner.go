@@ -43,7 +43,7 @@ type Step struct {
 	// Inputs are files, folders and patterns. One that lies in another step's Output waits for that step.
 	// With neither Inputs nor From, the configuration's input paths apply.
 	Inputs []string
-	// From are steps whose outputs this one reads, after its Inputs.
+	// From are steps whose outputs this one reads, after its Inputs. What they set aside with mr.Output is left out.
 	From []*Step
 	// After are further steps that must succeed first.
 	After []*Step

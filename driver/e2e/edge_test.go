@@ -25,6 +25,7 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 	s.withRealClient(`echo "real $*"; cat; exit 7`)
 	s.write("in", "a\n")
 	s.write("map.sh", "cat")
+	s.write("list", "in\ngs://b/a\n")
 	s.write("custom.seq", "SEQ\x06\x05com.K\x05com.V\x00\x00\x00\x00\x00\x000123456789abcdef")
 	const streaming = "mapred streaming -input in -output out "
 	for _, command := range []string{
@@ -32,6 +33,8 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 		"hdfs getconf -namenodes", "hdfs getconf -confKey vendor.key", "hadoop jar hadoop-mapreduce-examples.jar sudoku x",
 		"hadoop jar hadoop-mapreduce-examples.jar wordcount gs://b/in out", "mapred job -status job_17_0001", "mapred job -set-priority x HIGH",
 		"hadoop fs -ls gs://b/a", "hadoop fs -ls -e .", "hadoop fs -createSnapshot d", "hadoop fs -fs abfs://c -ls", "hadoop fs -text custom.seq",
+		"hadoop distcp -f list out", "hadoop fs -rm in none gs://b/a", "hadoop fs -put in gs://b/a", "hadoop fs -count -v gs://b",
+		"hadoop fs -Dfs.viewfs.mounttable.t.link./d=gs://b/d -cp in viewfs://t/d/copy",
 		"hadoop distcp -atomic in out", "hadoop distcp -Dmapreduce.framework.name=yarn in out",
 		streaming + "-partitioner com.ByDay", streaming + "-io typedbytes", streaming + "-mapper com.Mapper", streaming + "-outputformat com.Out",
 		streaming + "-tokenCacheFile t", streaming + "-files gs://b/f", streaming + "-mapper ./map.sh", streaming + "-Dmapreduce.map.skip.maxrecords=1",
@@ -47,7 +50,7 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 			t.Errorf("a dry run of %s printed %q", command, said)
 		}
 	}
-	s.wantEntries(".", "custom.seq", "in", "map.sh")
+	s.wantEntries(".", "custom.seq", "in", "list", "map.sh")
 	if jobs := s.jobs(); len(jobs) > 0 {
 		t.Errorf("the history has %v", jobs)
 	}

@@ -145,3 +145,21 @@ func TestHDFSDataNodeDiesInMidJob(t *testing.T) {
 	killAtPause("datanode2").wait(1, "hdfs://")
 	s.wantPrinted(`gomr fs -ls -C $DIR | sed "s|$DIR||"`, "/in\n")
 }
+
+func TestHDFSInputMayGrowButNotBeRewritten(t *testing.T) {
+	s, _ := hdfsSandbox(t, hadooptest.HDFS)
+	s.write("map.sh", `touch "$1.started"; until [ -e "$1.go" ]; do sleep .05; done; uniq`)
+	for name, change := range map[string]string{"grown": "", "rewritten": "gomr fs -truncate -w 1048576 $DIR/rewritten &&"} {
+		s.shell("yes old | head -c 4194304 | gomr fs -Ddfs.blocksize=1m -put - $DIR/" + name).wait(0)
+		job := s.shell("gomr streaming -Dmapreduce.local.map.tasks.maximum=1 -files map.sh -input $DIR/" + name +
+			" -output file:$PWD/" + name + " -mapper \"sh map.sh $PWD/" + name + "\" -reducer uniq")
+		s.waitFor(name + ".started")
+		s.shell(change + " yes new | head -c 4194304 | gomr fs -appendToFile - $DIR/" + name + " && touch " + name + ".go").wait(0)
+		if change != "" {
+			job.wait(1, "/rewritten was rewritten")
+			continue
+		}
+		job.wait(0)
+		s.wantPrinted("grep -c old grown/part-00000", "1\n")
+	}
+}

@@ -135,3 +135,14 @@ func TestAKeptAttemptExpiresWithTheLogs(t *testing.T) {
 	job("later", "cat", sweepNow).wait(0)
 	s.shell(command).wait(1, "holds no kept task")
 }
+
+func TestAKeptTaskKeepsItsOwnLinksAsLinks(t *testing.T) {
+	s := newSandbox(t)
+	s.write("in", "a\n")
+	s.write("reference/big", "data\n")
+	s.write("lib/word", "side\n")
+	mapper := "sh -c 'ln -s " + s.path("reference") + " ref; ln -s . loop; exit 1'"
+	p := s.gomr("streaming", keepFailed, "-files", "lib", "-input", "in", "-output", "out", "-mapper", mapper).wait(1)
+	_, dir := p.rerunCommand()
+	s.wantPrinted("cd '"+dir+"/work'; find . -type l -o -type f | sort; stat -c %a "+s.path("reference/big"), "./lib/word\n./loop\n./ref\n644\n")
+}

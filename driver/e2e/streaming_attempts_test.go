@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -127,4 +128,25 @@ func TestStreamingChildrenEndWithGomr(t *testing.T) {
 			s.wantNoScratch()
 		})
 	}
+}
+
+// `timeout` leaves the child's process group, so it outlives the first kill.
+func TestAKilledCommandSeesNoCleanEnd(t *testing.T) {
+	s := newSandbox(t)
+	s.shell(`seq 10000000 >in; echo 'touch "$1.started"; until [ -e "$1.go" ]; do sleep .01; done; cat >/dev/null; : >"$1.ended"' >sum.sh`).wait(0)
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		for name, wrapper := range map[string]string{"plain": "exec", "apart": "timeout 60"} {
+			name = fmt.Sprint(name, int(signal))
+			mapper := fmt.Sprintf("sh -c '%s sh %s %s; exit'", wrapper, s.path("sum.sh"), s.path(name))
+			p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", mapper, "-Dmapreduce.input.fileinputformat.split.minsize=1g")
+			s.waitFor(name + ".started")
+			s.must(p.Process.Signal(syscall.SIGSTOP))
+			s.write(name+".go", "")
+			time.Sleep(100 * time.Millisecond) // for the command to empty its pipe
+			s.must(p.Process.Signal(signal))
+			_ = p.Process.Signal(syscall.SIGCONT) // it may be gone
+			_ = p.Wait()
+		}
+	}
+	s.wantPrinted("while pgrep -f $PWD/su[m].sh >/dev/null; do sleep .05; done; ls | grep -c ended; true", "0\n")
 }

@@ -31,9 +31,9 @@ func NewCensor(isName func(name string) bool) *Censor {
 
 var listEscaper = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
 
-// Learn adds a secret and each of its lines, in every form that gomr gives a value.
+// Learn adds a secret and the pieces that it may be cut into, in every form that gomr gives a value.
 func (c *Censor) Learn(secret string) {
-	for _, s := range append(strings.Split(secret, "\n"), secret) {
+	for _, s := range append(piecesOf(secret), secret) {
 		s = strings.TrimSpace(s)
 		if s == "" || s == "true" || s == "false" || c.secrets[s] { // some of Hadoop's patterns cover switches too
 			continue
@@ -44,6 +44,17 @@ func (c *Censor) Learn(secret string) {
 			c.add(quoted[1 : len(quoted)-1])
 		}
 	}
+}
+
+// piecesOf cuts a secret as a log is cut into lines, -cmdenv and a command into words, and a list into items.
+func piecesOf(secret string) []string {
+	pieces := strings.Split(secret, "\n")
+	for _, piece := range slices.Concat(strings.Fields(secret), strings.Split(secret, ",")) {
+		if len(piece) >= leastInWord {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
 }
 
 func (c *Censor) add(form string) {

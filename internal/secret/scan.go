@@ -73,6 +73,21 @@ func (c *Censor) scanPair(before, after string) {
 		c.Learn(after)
 	}
 	c.Learn(firstValue(after, spaces+quotes+",;&"))
+	c.Learn(firstValue(after, separatorAfter(before[:start])))
+}
+
+// separatorAfter returns what ends an item of the list that starts with text: in a list with commas, a value may well
+// hold a space or an ampersand.
+func separatorAfter(text string) string {
+	switch trimmed := strings.TrimRight(text, spaces); {
+	case strings.HasSuffix(trimmed, ","), strings.HasSuffix(trimmed, ";"):
+		return trimmed[len(trimmed)-1:]
+	case strings.HasSuffix(text, "?"), strings.HasSuffix(text, "&"):
+		return spaces + quotes + "&"
+	case trimmed != text:
+		return spaces
+	}
+	return spaces + quotes
 }
 
 // firstValue returns the start of text up to one of the ends, or what it has in quotes.

@@ -77,6 +77,7 @@ type Input struct {
 	Paths  []string // files, folders and patterns
 
 	recursive, skipFolders, binaryAsText bool
+	ownRecords                           []string // see OwnRecordsKey
 
 	shared sync.Map // see Shared
 }
@@ -89,7 +90,7 @@ func NewInput(c *conf.Conf, name Name) (*Input, error) {
 	}
 	r := c.Reader()
 	in := &Input{
-		Type: t, Paths: InputDirKey.Read(r),
+		Type: t, Paths: InputDirKey.Read(r), ownRecords: OwnRecordsKey.Read(r),
 		recursive: recursiveKey.Read(r), skipFolders: skipFolderKey.Read(r), binaryAsText: binaryKey.Read(r),
 	}
 	in.Format, err = t.New(c)

@@ -1,11 +1,15 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gomr/conf"
 	"gomr/runner/fs"
@@ -17,118 +21,187 @@ var (
 		"Whether to read the folders inside an input folder. Those named like dt=2026-01-12 are read in any case.")
 	skipFolderKey = conf.BoolKey("mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs", false,
 		"Whether to pass over the folders inside an input folder. Unless they are read or passed over, they are refused.")
-)
 
-// maxDepth ends the descent into a folder that links to itself.
-const maxDepth = 256
+	// OwnRecordsKey keeps what a job has set aside out of the step that reads on from it.
+	OwnRecordsKey = conf.ListKey("gomr.job.input.own.records",
+		"The outputs, each as FOLDER/BASENAME, whose named outputs are no input. A run sets it for a step's From.")
+)
 
 // ErrNoInput marks the error for an input path that matches nothing.
 var ErrNoInput = errors.New("input path does not exist")
 
-// A lister expands input paths into files.
-type lister struct {
-	recursive, skipFolders bool
-	mapFiles               bool // a MapFile's folder stands for its data
-	files                  []fs.Entry
-}
-
 // Files returns the files that the input's paths stand for: in the order of the paths, and within each in name order.
-func (in *Input) Files(ctx context.Context, systems *fs.Systems) ([]fs.Entry, error) {
+func (in *Input) Files(ctx context.Context, systems *fs.Systems) (files []fs.Entry, err error) {
 	if len(in.Paths) == 0 {
 		return nil, conf.Errorf("the job has no input; name one or set %s", InputDirKey)
 	}
-	return fs.Settled(ctx, func() ([]fs.Entry, error) { return in.list(ctx, systems) })
+	var found []fs.Entry
+	err = fs.Settled(ctx, func() (iter.Seq[fs.Entry], error) {
+		found, err = in.list(ctx, systems)
+		return slices.Values(found), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(e fs.Entry) bool { return e.Dir }), nil
 }
 
-func (in *Input) list(ctx context.Context, systems *fs.Systems) ([]fs.Entry, error) {
-	l := lister{recursive: in.recursive, skipFolders: in.skipFolders}
-	_, l.mapFiles = in.Format.(sequenceFormat)
+// list returns the files, and the folders that it has found them in.
+func (in *Input) list(ctx context.Context, systems *fs.Systems) (found []fs.Entry, err error) {
+	walker := fs.Walker{List: in.listFolder, Follow: fs.FollowAll, Visit: in.check, Leave: in.checkFolder, Parallel: true}
 	for _, name := range in.Paths {
-		pattern, err := systems.Resolve(name)
+		matches, err := in.matches(ctx, systems, name)
 		if err != nil {
 			return nil, err
 		}
-		if err := l.addMatches(ctx, pattern); err != nil {
-			return nil, err
+		for _, match := range matches {
+			if match.Regular() {
+				found = append(found, match)
+				continue
+			}
+			tree, err := walker.Tree(ctx, match)
+			if err != nil {
+				return nil, err
+			}
+			for n := range tree.All() {
+				if n.Dir && n.Children != nil || n.Regular() {
+					found = append(found, n.Entry)
+				}
+			}
 		}
 	}
-	return l.files, nil
+	return found, nil
 }
 
-func (l *lister) addMatches(ctx context.Context, pattern fs.Path) error {
+func (in *Input) matches(ctx context.Context, systems *fs.Systems, name string) ([]fs.Entry, error) {
+	pattern, err := systems.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
 	matches, err := fs.Glob(ctx, pattern)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(matches) == 0 {
-		return conf.Errorf("%w: %s", ErrNoInput, pattern)
+		return nil, conf.Errorf("%w: %s", ErrNoInput, pattern)
 	}
 	matches = slices.DeleteFunc(matches, isHidden)
 	if len(matches) == 0 {
-		return conf.Errorf("input %s is hidden, as is every name that starts with _ or a dot; rename it", pattern)
+		return nil, conf.Errorf("input %s is hidden, as is every name that starts with _ or a dot; rename it", pattern)
 	}
-	for i, match := range matches {
-		isIndex := l.mapFiles && i > 0 && isMapFile(matches[i-1:i+1])
-		if isIndex {
-			continue
-		}
-		if err := l.add(ctx, match, 0); err != nil {
-			return err
+	if !in.readsMapFiles() {
+		return matches, nil
+	}
+	withoutIndexes := []fs.Entry{matches[0]}
+	for i := 1; i < len(matches); i++ {
+		if !isMapFile(matches[i-1 : i+1]) {
+			withoutIndexes = append(withoutIndexes, matches[i])
 		}
 	}
-	return nil
+	return withoutIndexes, nil
 }
 
 func isHidden(entry fs.Entry) bool { return fs.IsHidden(entry.Path.Base()) }
 
-func (l *lister) add(ctx context.Context, entry fs.Entry, depth int) error {
-	isPartition := hive.IsFolder(entry.Name) && !l.skipFolders
-	refused := depth > 0 && !l.recursive && !isPartition
-	switch {
-	case entry.Regular():
-		if depth > 0 && strings.HasSuffix(entry.Name, ".lzo.index") { // hadoop-lzo's list of a file's blocks
-			return nil
-		}
-		l.files = append(l.files, entry)
-		return nil
-	case entry.Dangling():
-		return conf.Errorf("input %s is a link to nothing", entry.Path)
-	case !entry.Dir:
-		return conf.Errorf("input %s is a pipe or a device, which a job cannot split or read again; save it to a file first", entry.Path)
-	case depth > maxDepth:
-		return conf.Errorf("input %s lies more than %d folders deep", entry.Path, maxDepth)
-	case refused && !l.mapFiles:
-		return l.refuseFolder(entry)
-	}
-	children, err := entry.Children(ctx, func(name string) bool { return (l.recursive || hive.IsFolder(name)) && !fs.IsHidden(name) })
-	if err != nil {
-		return fmt.Errorf("list input: %w", err)
-	}
-	children = slices.DeleteFunc(children, isHidden)
-	if l.mapFiles && isMapFile(children) {
-		children = slices.DeleteFunc(children, func(child fs.Entry) bool { return child.Name != "data" })
-	} else if refused {
-		return l.refuseFolder(entry)
-	}
-	for _, child := range children {
-		if err := l.add(ctx, child, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
+// readsMapFiles reports whether a MapFile's folder stands for its data.
+func (in *Input) readsMapFiles() bool {
+	_, isSequence := in.Format.(sequenceFormat)
+	return isSequence
 }
 
-func (l *lister) refuseFolder(folder fs.Entry) error {
-	if l.skipFolders {
+// listFolder returns the entries of a folder that may hold records.
+func (in *Input) listFolder(ctx context.Context, folder fs.Entry) ([]fs.Entry, error) {
+	wanted := func(name string) bool { return (in.recursive || hive.IsFolder(name)) && !fs.IsHidden(name) }
+	entries, err := folder.Children(ctx, wanted)
+	if err != nil {
+		return nil, fmt.Errorf("list input: %w", err)
+	}
+	basename := in.ownBasename(folder.Path)
+	return slices.DeleteFunc(entries, func(e fs.Entry) bool {
+		isIndex := strings.HasSuffix(e.Name, ".lzo.index") // hadoop-lzo's list of a file's blocks
+		isSetAside := basename != "" && isNamedOutput(e.Name, basename)
+		return fs.IsHidden(e.Name) || e.Regular() && (isIndex || isSetAside)
+	}), nil
+}
+
+// ownBasename returns that of the folder's part files if its named outputs are no input, and otherwise "".
+func (in *Input) ownBasename(folder fs.Path) string {
+	for _, output := range in.ownRecords {
+		if basename, ok := strings.CutPrefix(output, folder.URI()+"/"); ok {
+			return basename
+		}
+	}
+	return ""
+}
+
+var taskFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-zA-Z0-9]+)-[mr]-\d{5}`) })
+
+func isNamedOutput(name, basename string) bool {
+	match := taskFile().FindStringSubmatch(name)
+	return match != nil && match[1] != basename
+}
+
+// check refuses what a job cannot read.
+func (in *Input) check(n *fs.Node) error {
+	switch {
+	case n.Regular():
+		return nil
+	case n.Dangling():
+		return conf.Errorf("input %s is a link to nothing", n.Path)
+	case !n.Dir:
+		return conf.Errorf("input %s is a pipe or a device, which a job cannot split or read again; "+
+			"save it to a file first", n.Path)
+	case in.enters(n):
+		return nil
+	case in.readsMapFiles() && in.enters(n.Parent): // only its listing can tell
 		return nil
 	}
-	return conf.Errorf("input folder %s holds the folder %s; pass -D%s=true to read it", folder.Path.Dir(), folder.Path.Base(), recursiveKey)
+	return cmp.Or(in.refuseFolder(n), fs.SkipDir)
 }
+
+// enters reports whether a folder's files are input, whatever they are.
+func (in *Input) enters(folder *fs.Node) bool {
+	isPartition := hive.IsFolder(folder.Name) && !in.skipFolders
+	return folder.Parent == nil || in.recursive || isPartition
+}
+
+// checkFolder leaves only its data in a MapFile, and refuses a folder that was listed in case it is one.
+func (in *Input) checkFolder(folder *fs.Node) error {
+	if in.readsMapFiles() {
+		var entries []fs.Entry
+		for _, child := range folder.Children {
+			entries = append(entries, child.Entry)
+		}
+		if isMapFile(entries) {
+			folder.Children = []*fs.Node{folder.Child(mapFileData)}
+			return nil
+		}
+	}
+	if in.enters(folder) {
+		return nil
+	}
+	folder.Children = nil
+	return in.refuseFolder(folder)
+}
+
+func (in *Input) refuseFolder(folder *fs.Node) error {
+	if in.skipFolders {
+		return nil
+	}
+	return conf.Errorf("input folder %s holds the folder %s; pass -D%s=true to read it",
+		folder.Path.Dir(), folder.Name, recursiveKey)
+}
+
+const mapFileData = "data"
 
 // isMapFile reports whether the entries are those of a MapFile, or of a BloomMapFile.
 func isMapFile(entries []fs.Entry) bool {
 	if len(entries) == 3 && entries[0].Name == "bloom" {
 		entries = entries[1:]
 	}
-	return len(entries) == 2 && entries[0].Regular() && entries[0].Name == "data" && entries[1].Path == entries[0].Path.Dir().Join("index")
+	if len(entries) != 2 {
+		return false
+	}
+	data, index := entries[0], entries[1]
+	return data.Regular() && data.Name == mapFileData && index.Path == data.Path.Dir().Join("index")
 }

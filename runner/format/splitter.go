@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"gomr/conf"
@@ -89,10 +90,19 @@ func (s *Splitter) Files() ([]fs.Entry, error) {
 		return nil, err
 	}
 	versions, unfinished := make([]fs.Version, len(files)), make([]bool, len(files))
+	newest := newestFiles(files)
 	err = inParallel(len(files), func(i int) (err error) {
-		versions[i], err = files[i].SampledVersion(s.ctx)
-		if server, name, ok := fs.As[fs.Server](files[i].Path); ok && err == nil && s.Warn != nil {
+		server, name, onServer := fs.As[fs.Server](files[i].Path)
+		if onServer {
 			unfinished[i], err = server.IsBeingWritten(s.ctx, name)
+		}
+		switch {
+		case err != nil:
+		case files[i].Path.IsLocal() || unfinished[i] || newest[i]:
+			versions[i], err = files[i].SampledVersion(s.ctx)
+		default:
+			versions[i] = files[i].Version()
+			versions[i].Final = true
 		}
 		return err
 	})
@@ -102,11 +112,29 @@ func (s *Splitter) Files() ([]fs.Entry, error) {
 	s.files, s.versions = files, make(map[fs.Path]fs.Version, len(files))
 	for i := range files {
 		files[i].Size, s.versions[files[i].Path] = versions[i].Size, versions[i]
-		if unfinished[i] {
+		if unfinished[i] && s.Warn != nil {
 			s.Warn(fmt.Sprintf("%s is still being written, so the job may miss its end", files[i].Path))
 		}
 	}
 	return files, nil
+}
+
+// newestFiles picks the remote files that may grow during the job. Telling that from a rewrite takes a sample, which
+// costs as much as reading a small file.
+func newestFiles(files []fs.Entry) map[int]bool {
+	const most = 32
+	var remote []int
+	for i, file := range files {
+		if !file.Path.IsLocal() {
+			remote = append(remote, i)
+		}
+	}
+	slices.SortStableFunc(remote, func(a, b int) int { return files[b].ModTime.Compare(files[a].ModTime) })
+	newest := map[int]bool{}
+	for _, i := range remote[:min(len(remote), most)] {
+		newest[i] = true
+	}
+	return newest
 }
 
 // inParallel calls do for each number below n, and returns the error of the lowest that fails. It uses more

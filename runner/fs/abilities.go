@@ -82,6 +82,18 @@ type Exchanger interface {
 	Exchange(ctx context.Context, a, b string) error
 }
 
+// A VolumeSyncer makes many small files durable for the price of one.
+type VolumeSyncer interface {
+	// SyncVolume waits until all that has been written to the volume of a folder is durable. Calls that overlap
+	// share the work.
+	SyncVolume(ctx context.Context, dir string) error
+}
+
+// An UnsyncedCloser is a Writer that can leave its bytes to a later SyncVolume, or to chance.
+type UnsyncedCloser interface {
+	CloseUnsynced() error
+}
+
 // An Editor changes a file in place.
 type Editor interface {
 	// Append writes at the end of an existing file.

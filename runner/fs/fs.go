@@ -54,11 +54,12 @@ type Writer interface {
 type Info struct {
 	Name string // without its folder
 	// ID tells this file from another that has had its name: an inode's number, or an object's ETag.
-	ID   string
-	Size int64
-	Dir  bool
-	Link bool        // the name is a symbolic link; the other fields describe its target, if any
-	Mode os.FileMode // permission and type bits
+	ID     string
+	Device uint64 // the local volume on which ID counts
+	Size   int64
+	Dir    bool
+	Link   bool        // the name is a symbolic link; the other fields describe its target, if any
+	Mode   os.FileMode // permission and type bits
 
 	Owner, Group string // by name, or by number if there is none
 	HasACL       bool   // a listing of the local disk does not tell

@@ -34,6 +34,13 @@ func workName(name string, kind WorkKind) string {
 	return "." + name + string(kind)
 }
 
+// Owner returns the name that a working file of this kind belongs to, if name is one.
+func (kind WorkKind) Owner(name string) (owner string, ok bool) {
+	name, hasEnding := strings.CutSuffix(name, string(kind))
+	owner, isHidden := strings.CutPrefix(name, ".")
+	return owner, hasEnding && isHidden
+}
+
 // IsWork reports whether name is that of one of gomr's working files or folders, which never hold data.
 func IsWork(name string) bool {
 	return strings.HasPrefix(name, ".") && slices.ContainsFunc([]WorkKind{LockWork, StageWork, AsideWork, CopyWork},
@@ -48,7 +55,8 @@ func (e Entry) Children(ctx context.Context, wanted func(name string) bool) ([]E
 	if err != nil {
 		return nil, err
 	}
-	if holdsPublishingMark(entries) {
+	isMark := func(child Entry) bool { return child.Name == PublishingName }
+	if slices.ContainsFunc(entries, isMark) && !isShared(e.Info) {
 		return nil, beingPublished(e.Path)
 	}
 	if err := checkSetAside(entries, wanted); err != nil {
@@ -102,8 +110,7 @@ func checkGone(ctx context.Context, p Path) error {
 
 func checkSetAside(entries []Entry, wanted func(name string) bool) error {
 	for _, aside := range entries {
-		name, ok := strings.CutSuffix(aside.Name, string(AsideWork))
-		if !ok || !IsWork(aside.Name) || !wanted(name[min(1, len(name)):]) {
+		if name, ok := AsideWork.Owner(aside.Name); !ok || !wanted(name) {
 			continue
 		}
 		if !slices.ContainsFunc(entries, func(e Entry) bool { return workName(e.Name, AsideWork) == aside.Name }) {

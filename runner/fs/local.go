@@ -87,7 +87,8 @@ func (l *localFS) infoOf(name string, st *unix.Stat_t) Info {
 	mode := fileMode(st)
 	return Info{
 		Name: path.Base(name), ID: strconv.FormatUint(st.Ino, 10), Size: st.Size, Dir: mode.IsDir(), Mode: mode,
-		Owner: userNames.of(st.Uid), Group: groupNames.of(st.Gid),
+		Device: uint64(st.Dev), //nolint:unconvert // it has other types elsewhere
+		Owner:  userNames.of(st.Uid), Group: groupNames.of(st.Gid),
 		ModTime: time.Unix(st.Mtim.Unix()), AccessTime: time.Unix(st.Atim.Unix()), ChangeTime: time.Unix(st.Ctim.Unix()),
 		BlockSize: l.blockSize, Replication: 1,
 	}
@@ -127,7 +128,7 @@ func uninterrupted(call func() error) error {
 }
 
 func (l *localFS) List(_ context.Context, name string) ([]Info, error) {
-	dir, err := os.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	dir, err := openFile(name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -141,21 +142,22 @@ func (l *localFS) List(_ context.Context, name string) ([]Info, error) {
 	const batch = 1024
 	fd := int(dir.Fd())
 	infos := make([]Info, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(names); start += batch {
-		group.Go(func() error {
-			for i := start; i < min(start+batch, len(names)); i++ {
-				info, err := l.describe(fd, names[i])
-				if err != nil && !errors.Is(err, unix.ENOENT) {
-					return pathError("stat", path.Join(name, names[i]), err)
-				}
-				infos[i] = info
+	describeBatch := func(start int) error {
+		for i := start; i < min(start+batch, len(names)); i++ {
+			info, err := l.describe(fd, names[i])
+			if err != nil && !errors.Is(err, unix.ENOENT) {
+				return pathError("stat", path.Join(name, names[i]), err)
 			}
-			return nil
-		})
+			infos[i] = info
+		}
+		return nil
 	}
-	if err := group.Wait(); err != nil {
+	var others errgroup.Group
+	others.SetLimit(runtime.GOMAXPROCS(0))
+	for start := batch; start < len(names); start += batch {
+		others.Go(func() error { return describeBatch(start) })
+	}
+	if err := cmp.Or(describeBatch(0), others.Wait()); err != nil {
 		return nil, err
 	}
 	// An entry that was removed meanwhile has no description.
@@ -163,11 +165,24 @@ func (l *localFS) List(_ context.Context, name string) ([]Info, error) {
 }
 
 func (l *localFS) Open(_ context.Context, name string) (Reader, error) {
-	f, err := os.Open(name)
+	f, err := openFile(name, unix.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
 	return localReader{f, l}, nil
+}
+
+// openFile spares the five system calls with which os.OpenFile finds out that a file cannot be polled.
+func openFile(name string, flags int, perm os.FileMode) (*os.File, error) {
+	var fd int
+	err := uninterrupted(func() (err error) {
+		fd, err = unix.Open(name, flags|unix.O_CLOEXEC, uint32(perm))
+		return err
+	})
+	if err != nil {
+		return nil, pathError("open", name, err)
+	}
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 type localReader struct {

@@ -7,11 +7,12 @@ import (
 	"os"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 )
 
 func (l *localFS) Create(_ context.Context, name string) (Writer, error) {
 	perm := 0o666 &^ l.umask
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	f, err := openFile(name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, perm)
 	if err != nil {
 		return nil, err
 	}
@@ -69,5 +70,7 @@ func (w *localWriter) Close() error {
 	}
 	return w.file.Close()
 }
+
+func (w *localWriter) CloseUnsynced() error { return cmp.Or(w.syncing.Wait(), w.file.Close()) }
 
 func (w *localWriter) Abort() { _ = w.file.Close() }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -14,6 +15,12 @@ import (
 
 // Stat is [FS.Stat].
 func (p Path) Stat(ctx context.Context) (Info, error) { return p.FS.Stat(ctx, p.Name) }
+
+// Entry is Stat that returns the path too.
+func (p Path) Entry(ctx context.Context) (Entry, error) {
+	info, err := p.Stat(ctx)
+	return Entry{p, info}, err
+}
 
 // Exists reports whether Stat finds p.
 func (p Path) Exists(ctx context.Context) (bool, error) {
@@ -28,8 +35,9 @@ func (p Path) Exists(ctx context.Context) (bool, error) {
 func (p Path) List(ctx context.Context) ([]Entry, error) {
 	infos, err := p.FS.List(ctx, p.Name)
 	entries := make([]Entry, len(infos))
+	prefix := strings.TrimSuffix(p.Name, "/") + "/" // a listed name needs no cleaning
 	for i, info := range infos {
-		entries[i] = Entry{p.Join(info.Name), info}
+		entries[i] = Entry{Path{p.FS, prefix + info.Name}, info}
 	}
 	return entries, err
 }

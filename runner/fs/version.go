@@ -21,9 +21,11 @@ type Version struct {
 	Size              int64
 	Modified, Changed int64 // in nanoseconds
 
-	// Sample is a checksum of some of a local file's bytes. It tells a file that has grown from one that was written
+	// Sample is a checksum of some of the file's bytes. It tells a file that has grown from one that was written
 	// anew in place. It is 0 if none was taken.
 	Sample uint32
+	// Final says that the file may not grow either.
+	Final bool
 }
 
 // Version returns the entry's, without a sample.
@@ -38,7 +40,7 @@ func (i Info) Version() Version {
 // SampledVersion is Version with a sample, where files can be rewritten in place. It describes the file as it is
 // now, which may be longer than when it was listed.
 func (e Entry) SampledVersion(ctx context.Context) (Version, error) {
-	if !e.Path.IsLocal() || e.Size == 0 {
+	if e.Path.IsObjectStore() || e.Size == 0 {
 		return e.Version(), nil
 	}
 	r, err := e.Path.OpenVersion(ctx, e.Version())
@@ -46,8 +48,11 @@ func (e Entry) SampledVersion(ctx context.Context) (Version, error) {
 		return Version{}, err
 	}
 	defer func() { _ = r.Close() }() // only read from
+	if r.version.Sample != 0 {
+		return r.version, nil
+	}
 	version := r.opened.Version()
-	version.Sample, err = sample(r.file.(io.ReaderAt), version.Size)
+	version.Sample, err = sample(r.file, version.Size)
 	return version, err
 }
 
@@ -58,17 +63,26 @@ const (
 	wholeSample = samplePlaces * sampleSize
 )
 
-// sample sums stretches that are spread from the start of the file to size.
-func sample(file io.ReaderAt, size int64) (uint32, error) {
-	var buf [wholeSample]byte
-	bytes, places := buf[:min(size, wholeSample)], 1
+// sample sums pieces of a local file that are spread from its start to size. Of a remote one, which can only be cut
+// short and appended to, it sums the last bytes before size, and moves the offset.
+func sample(file Reader, size int64) (uint32, error) {
+	bytes := make([]byte, min(size, wholeSample))
+	local, isLocal := file.(io.ReaderAt)
+	if !isLocal {
+		if _, err := file.Seek(size-int64(len(bytes)), io.SeekStart); err != nil {
+			return 0, err
+		}
+		_, err := io.ReadFull(file, bytes)
+		return crc32.ChecksumIEEE(bytes) | 1, err
+	}
+	places := 1
 	if size > wholeSample {
 		places = samplePlaces
 	}
 	each := len(bytes) / places
 	for i := range places {
 		offset := int64(i) * (size - int64(each)) / max(int64(places-1), 1)
-		_, err := file.ReadAt(bytes[i*each:][:each], offset)
+		_, err := local.ReadAt(bytes[i*each:][:each], offset)
 		if err != nil && err != io.EOF { // a file that has shrunk gives another sum
 			return 0, err
 		}
@@ -78,6 +92,7 @@ func sample(file io.ReaderAt, size int64) (uint32, error) {
 
 // A VersionReader reads a file that must stay the Version that was listed.
 type VersionReader struct {
+	ctx     context.Context
 	path    Path
 	version Version
 	file    Reader
@@ -94,12 +109,40 @@ func (p Path) OpenVersion(ctx context.Context, v Version) (*VersionReader, error
 	if err != nil {
 		return nil, err
 	}
-	r := &VersionReader{path: p, version: v, file: file}
-	if err := r.Check(); err != nil {
+	r := &VersionReader{ctx: ctx, path: p, version: v, file: file}
+	if err := r.start(); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// isRemoteFile reports whether the file can be changed in place without its Reader noticing, as on HDFS.
+func (r *VersionReader) isRemoteFile() bool { return !r.path.IsLocal() && !r.path.IsObjectStore() }
+
+func (r *VersionReader) start() (err error) {
+	if !r.isRemoteFile() {
+		return r.Check()
+	}
+	r.opened, err = r.file.Stat()
+	if err != nil {
+		return err
+	}
+	isPinned := r.version.Sample != 0 || r.version.Final
+	if isPinned || r.opened.ID != r.version.ID || r.opened.Size < r.version.Size {
+		err = r.compare(r.file, r.opened)
+	} else {
+		// This reader alone reads the file, so the version that it has opened will do.
+		r.version = r.opened.Version()
+		const readAtOnce = 1 << 20 // a smaller file is read too fast to be worth a sample
+		if r.version.Size > readAtOnce {
+			r.version.Sample, err = sample(r.file, r.version.Size)
+		}
+	}
+	if err == nil {
+		_, err = r.file.Seek(0, io.SeekStart)
+	}
+	return err
 }
 
 // Read fails with ErrChanged if the file ends before the size that it was listed with.
@@ -126,35 +169,69 @@ func (r *VersionReader) Close() error { return r.file.Close() }
 
 // Check fails with ErrChanged if what has been read may not be that version. Call it after the last Read.
 func (r *VersionReader) Check() error {
-	err := r.check()
+	if r.isRemoteFile() {
+		return r.checkByName()
+	}
+	err := r.checkHandle()
 	if errors.Is(err, ErrChanged) && r.opened.Size == r.version.Size && r.opened.ID == r.version.ID {
 		// An append sets the time before the size, so one that is under way looks like a rewrite.
 		time.Sleep(20 * time.Millisecond)
-		err = r.check()
+		err = r.checkHandle()
 	}
 	return err
 }
 
-func (r *VersionReader) check() (err error) {
+func (r *VersionReader) checkHandle() (err error) {
 	r.opened, err = r.file.Stat()
 	if err != nil {
 		return err
 	}
-	then, now := r.version, r.opened.Version()
-	now.Sample = then.Sample
+	return r.compare(r.file, r.opened)
+}
+
+// checkByName asks the server what has become of the file. Its blocks are read by their own numbers, so that it does
+// no harm if the name has passed to another file.
+func (r *VersionReader) checkByName() error {
+	now, err := r.path.Stat(r.ctx)
+	if errors.Is(err, os.ErrNotExist) || err == nil && (now.ID != r.opened.ID || now.ModTime.Equal(r.opened.ModTime)) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	again, err := r.path.Open(r.ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = again.Close() }() // only read from
+	now, err = again.Stat()
+	if err != nil {
+		return err
+	}
+	return r.compare(again, now)
+}
+
+// compare fails unless the open file that info describes is the version, or has only grown since.
+func (r *VersionReader) compare(file Reader, info Info) error {
+	then, now := r.version, info.Version()
+	touched := now.Modified != then.Modified
 	switch {
 	case now.ID != then.ID:
 		return changed(r.path, "replaced")
 	case now.Size < then.Size:
 		return changed(r.path, "cut short")
-	case now == then || then.Size == 0 || !r.path.IsLocal():
+	case r.path.IsObjectStore():
 		return nil
-	case now.Size == then.Size && now.Modified != then.Modified && (then.Sample == 0 || then.Size > wholeSample):
+	case touched && then.Sample == 0 && (then.Final || r.isRemoteFile()):
+		return changed(r.path, "written to")
+	case then.Size == 0 || !touched && now.Changed == then.Changed && (now.Size == then.Size || r.isRemoteFile()):
+		return nil
+	case r.path.IsLocal() && touched && now.Size == then.Size && (then.Sample == 0 || then.Size > wholeSample):
 		return changed(r.path, "rewritten")
 	case then.Sample == 0:
 		return nil
 	}
-	sum, err := sample(r.file.(io.ReaderAt), then.Size)
+	sum, err := sample(file, then.Size)
 	if err == nil && sum != then.Sample {
 		return changed(r.path, "rewritten")
 	}

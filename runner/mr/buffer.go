@@ -9,6 +9,7 @@ import (
 
 	"gomr/runner/fs"
 	"gomr/runner/internal/enc"
+	"gomr/runner/internal/raw"
 )
 
 // bufferMemory is how much of a Buffer stays off the disk.
@@ -76,11 +77,11 @@ func (b *Buffer[V]) create() (*os.File, error) {
 	return fs.CreateNameless(dir)
 }
 
-func (b *Buffer[V]) check(err error) bool {
+func (b *Buffer[V]) check(err error) {
 	if err != nil {
 		b.task.raw.Fail(fmt.Errorf("buffer values on the local disk: %w", err))
+		raw.Unwind()
 	}
-	return err == nil
 }
 
 // All yields the values in the order in which they were added, each lent until the next. Loops may nest, and
@@ -107,7 +108,9 @@ func (b *Buffer[V]) each(yield func(V) bool) {
 	at, tail := b.start, b.tail
 	for _, size := range b.pieces {
 		r.piece = slices.Grow(r.piece[:0], size)[:size]
-		if _, err := b.file.ReadAt(r.piece, at); !b.check(err) || !b.eachIn(r.piece, r.decode, yield) {
+		_, err := b.file.ReadAt(r.piece, at)
+		b.check(err)
+		if !b.eachIn(r.piece, r.decode, yield) {
 			return
 		}
 		at += int64(size)
@@ -119,7 +122,10 @@ func (b *Buffer[V]) eachIn(values []byte, decode func([]byte) V, yield func(V) b
 	for len(values) > 0 {
 		size, n := binary.Uvarint(values)
 		end := n + int(size)
-		if !b.task.raw.Alive() || !yield(decode(values[n:end:end])) {
+		if !b.task.raw.Alive() {
+			raw.Unwind()
+		}
+		if !yield(decode(values[n:end:end])) {
 			return false
 		}
 		values = values[end:]

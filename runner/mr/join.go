@@ -29,9 +29,7 @@ func (g *JoinGroup[K, L, R]) Left() iter.Seq[L] { return g.left.All() }
 func (g *JoinGroup[K, L, R]) Right() iter.Seq[R] {
 	return func(yield func(R) bool) {
 		group := g.group
-		if !group.pass.begin(group.task, theValues) {
-			return
-		}
+		group.pass.begin(group.task, theValues)
 		for g.waiting || group.in.NextValue() {
 			g.waiting = false
 			if !yield(g.right(group.in.Value()[1:])) {
@@ -86,6 +84,9 @@ func (g *JoinGroup[K, L, R]) start(group *Group[K, []byte]) {
 		if !g.waiting {
 			g.left.addEncoded(value[1:])
 		}
+	}
+	if group.in.CutShort() {
+		raw.Unwind()
 	}
 }
 

@@ -14,36 +14,42 @@ import (
 // A pass guards an iterator that can be run to its end once. A loop that was left early may be taken up again.
 type pass struct{ running, finished bool }
 
-// begin fails the task unless a loop over what may start now.
-func (p *pass) begin(t *raw.Task, what string) bool {
+// begin fails the task, and does not return, unless a loop over what may start now.
+func (p *pass) begin(t *raw.Task, what string) {
 	if p.running || p.finished {
-		t.Fail(Permanent(fmt.Errorf("%s can be read only once, and a second loop has started; keep what it needs in an mr.Buffer", what)))
-		return false
+		const text = "%s can be read only once, and a second loop has started; keep what it needs in an mr.Buffer"
+		t.Fail(Permanent(fmt.Errorf(text, what)))
+		raw.Unwind()
 	}
 	p.running = true
-	return true
 }
 
 func (p *pass) end(finished bool) { p.running, p.finished = false, finished }
 
-// once guards a map function's loop. A loop that finds no record at all, as one that takes a header may, is no pass.
+// endRecords ends a map function's loop. One that finds no record at all, as one that takes a header may, is no pass.
+func (p *pass) endRecords(source *raw.Source) {
+	if source.Ended && source.CutShort() {
+		raw.Unwind()
+	}
+	p.end(source.Ended && source.Read > 0)
+}
+
+// once guards a map function's loop.
 func once[T any](source *raw.Source, all iter.Seq[T]) iter.Seq[T] {
 	var p pass
 	return func(yield func(T) bool) {
-		if p.begin(source.Task, theRecords) {
-			all(yield)
-			p.end(source.Ended && source.Read > 0)
-		}
+		p.begin(source.Task, theRecords)
+		all(yield)
+		p.endRecords(source)
 	}
 }
 
 func once2[K, V any](source *raw.Source, all iter.Seq2[K, V]) iter.Seq2[K, V] {
 	var p pass
 	return func(yield func(K, V) bool) {
-		if p.begin(source.Task, theRecords) {
-			all(yield)
-			p.end(source.Ended && source.Read > 0)
-		}
+		p.begin(source.Task, theRecords)
+		all(yield)
+		p.endRecords(source)
 	}
 }
 

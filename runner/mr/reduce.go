@@ -34,9 +34,7 @@ type Group[K, V any] struct {
 // Values yields the group's values: in the order of their keys, and for equal keys in the input's.
 func (g *Group[K, V]) Values() iter.Seq[V] {
 	return func(yield func(V) bool) {
-		if !g.pass.begin(g.task, theValues) {
-			return
-		}
+		g.pass.begin(g.task, theValues)
 		for g.repeats > 0 && g.task.Alive() || g.next() {
 			g.repeats--
 			if !yield(g.current) {
@@ -51,9 +49,7 @@ func (g *Group[K, V]) Values() iter.Seq[V] {
 // All is Values with each record's own key, as a secondary sort needs.
 func (g *Group[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		if !g.pass.begin(g.task, theValues) {
-			return
-		}
+		g.pass.begin(g.task, theValues)
 		for g.repeats > 0 && g.task.Alive() || g.next() {
 			g.repeats--
 			if !yield(g.key(g.in.Key()), g.current) {
@@ -84,6 +80,9 @@ func (g *Group[K, V]) next() bool {
 }
 
 func (g *Group[K, V]) finish() {
+	if g.in.CutShort() {
+		raw.Unwind()
+	}
 	g.pass.end(true)
 	if g.task.PoisonsLent {
 		g.keyLoan.end()
@@ -101,9 +100,7 @@ func groups[K, V any](t *raw.Task, in *raw.Groups, packed bool) iter.Seq[*Group[
 		key       []byte // a copy, since changing the first key in place would end its group early
 	)
 	return func(yield func(*Group[K, V]) bool) {
-		if !all.begin(t, theGroups) {
-			return
-		}
+		all.begin(t, theGroups)
 		for in.NextGroup() {
 			key = append(key[:0], in.FirstKey()...)
 			g.Key, g.pass = first(slices.Clip(key)), pass{}
@@ -113,6 +110,9 @@ func groups[K, V any](t *raw.Task, in *raw.Groups, packed bool) iter.Seq[*Group[
 				return
 			}
 			g.finish()
+		}
+		if in.CutShort() {
+			raw.Unwind()
 		}
 		firstLoan.end()
 		all.end(in.Groups > 0)

@@ -85,7 +85,7 @@ func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, 
 	}
 	defer reader.Close()
 	source, encode := &raw.Source{Reader: reader, Input: in, Task: t}, enc.NewKey[K]().Encode
-	err = m.run(&Task{raw: t, source: source}, source, func(key K, _ V) {
+	emit := func(key K, _ V) {
 		if keys > 0 {
 			visit(encode(key))
 		}
@@ -93,9 +93,10 @@ func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, 
 		if keys <= 0 {
 			source.Ended = true
 		}
-	})
-	if cause := cmp.Or(t.Err(), reader.Err()); cause != nil || err == nil {
-		return in.Explain(ctx, split, cause)
+	}
+	err = raw.Protect(func() error { return m.run(&Task{raw: t, source: source}, source, emit) })
+	if source.CutShort() || err == nil {
+		return t.Err()
 	}
 	return fmt.Errorf("sample %s: %w", in.Locate(ctx, split, reader.Offset()), err)
 }

@@ -15,8 +15,9 @@ import (
 
 // A Task is a function's view of the attempt that it runs in.
 //
-// When an attempt fails or is no longer wanted, its loops end early and its emits are dropped. The function need
-// not check for that, unless it waits for something else.
+// When an attempt fails or is no longer wanted, its emits are dropped, and its next loop over records, groups or
+// values ends the goroutine as runtime.Goexit does. So the code after a loop runs only if the loop has seen all of
+// its input. Deferred calls do run: one that commits something must first check that Context has not ended.
 type Task struct {
 	raw    *raw.Task
 	source *raw.Source // nil outside a map function

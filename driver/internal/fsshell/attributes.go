@@ -1,11 +1,11 @@
 package fsshell
 
 import (
-	"context"
 	"os"
 	"regexp"
 	"strings"
 
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -61,20 +61,6 @@ func (s *shell) chgrp() error {
 
 func (s *shell) setOwners(owner, group string) {
 	s.each(s.expandAll(s.operands[1:]), s.recursive(s.flags.has("R"), func(it *item) error {
-		return setOwner(s.ctx, it, owner, group)
+		return copier.SetOwner(s.ctx, it.entry(), owner, group)
 	}))
-}
-
-// setOwner asks only for what differs, since naming even the present owner can need a privilege.
-func setOwner(ctx context.Context, it *item, owner, group string) error {
-	if owner == it.Owner {
-		owner = ""
-	}
-	if group == it.Group {
-		group = ""
-	}
-	if owner+group == "" {
-		return nil
-	}
-	return it.path.Chown(ctx, owner, group)
 }

@@ -54,7 +54,7 @@ func TestBrokenOutput(t *testing.T) {
 	startIn(t, files{"a": strings.Repeat("x", 200_000), "b": ""})
 	into := func(err error, line string) result {
 		var messages bytes.Buffer
-		status := Run(t.Context(), conf.New(), strings.Fields(line), nil, brokenOutput{err}, &messages)
+		status := Run(t.Context(), strings.Fields(line), Options{Conf: conf.New(), Stdout: brokenOutput{err}, Stderr: &messages})
 		return result{Status: status, Err: messages.String()}
 	}
 	into(syscall.ENOSPC, "-cat a").want(t, 1, "no space")
@@ -72,7 +72,9 @@ func TestTailFollows(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r, w := io.Pipe()
 	status := make(chan int)
-	go func() { status <- Run(ctx, conf.New(), strings.Fields("-tail -f -s 1 log"), nil, w, io.Discard) }()
+	go func() {
+		status <- Run(ctx, strings.Fields("-tail -f -s 1 log"), Options{Conf: conf.New(), Stdout: w, Stderr: io.Discard})
+	}()
 	lines := bufio.NewScanner(r)
 	for _, want := range []string{"one", "two"} {
 		lines.Scan()
@@ -98,26 +100,6 @@ func TestPipesAreReadAndWrittenNotReplaced(t *testing.T) {
 	if got := read(t, "copy"); got != "AB" {
 		t.Errorf("got %q", got)
 	}
-}
-
-func TestMoveKeepsWhatChangedMeanwhile(t *testing.T) {
-	startIn(t, files{"d/a": "A", "d/log": "L", "e/a": "A"})
-	var trees []*tree
-	for _, name := range []string{"d", "e"} {
-		source, err := literal(t.Context(), fs.NewSystems(conf.New()).Local, name)
-		check(t, err)
-		surveyed, err := survey(t.Context(), source)
-		check(t, err)
-		trees = append(trees, surveyed)
-	}
-	late := files{"d/log": "L and more", "e/new": "N"}
-	write(t, late)
-	for _, surveyed := range trees {
-		if removeCopied(t.Context(), surveyed) == nil {
-			t.Errorf("%s: no error", surveyed.shown)
-		}
-	}
-	wantFiles(t, late)
 }
 
 func TestLocalTrash(t *testing.T) {

@@ -3,11 +3,12 @@ package fsshell
 import (
 	"cmp"
 	"context"
-	"errors"
+	"io"
 	"net/url"
-	"os"
 	"strings"
-	"syscall"
+
+	"gomr/internal/copier"
+	"gomr/runner/fs"
 )
 
 // splitOperands separates the sources from the destination, which is the working folder if only
@@ -65,20 +66,16 @@ func (s *shell) localSource(arg string) (*item, error) {
 	return typed, nil
 }
 
-func (s *shell) put() error           { return s.fromLocal((*copier).copy) }
-func (s *shell) moveFromLocal() error { return s.fromLocal((*copier).move) }
+func (s *shell) put() error           { return s.fromLocal(false) }
+func (s *shell) moveFromLocal() error { return s.fromLocal(true) }
 
-func (s *shell) fromLocal(do func(c *copier, source, target *item) error) error {
+func (s *shell) fromLocal(move bool) error {
 	args, last := s.splitOperands()
 	destination, err := s.destination(last)
 	if err != nil {
 		return err
 	}
-	sources, err := s.localSources(args)
-	if err != nil {
-		return err
-	}
-	return s.transfer(sources, destination, do)
+	return s.transfer(func() ([]*item, error) { return s.localSources(args) }, destination, move)
 }
 
 func (s *shell) get() error {
@@ -87,187 +84,153 @@ func (s *shell) get() error {
 	if err != nil {
 		return err
 	}
-	return s.transfer(s.expandData(args), destination, (*copier).copy)
+	return s.copyMatches(args, destination)
 }
 
-func (s *shell) cp() error { return s.fromAnywhere((*copier).copy) }
-func (s *shell) mv() error { return s.fromAnywhere((*copier).rename) }
-
-func (s *shell) fromAnywhere(do func(c *copier, source, target *item) error) error {
+func (s *shell) cp() error {
 	args, last := s.splitOperands()
 	destination, err := s.destination(last)
 	if err != nil {
 		return err
 	}
-	return s.transfer(s.expandData(args), destination, do)
+	return s.copyMatches(args, destination)
 }
 
-// transfer calls do for each source with its target: the destination, or the source's name in it.
-func (s *shell) transfer(sources []*item, destination *item, do func(c *copier, source, target *item) error) error {
-	c, err := s.newCopier()
+func (s *shell) copyMatches(patterns []string, destination *item) error {
+	expand := s.expander(patterns)
+	return s.transfer(func() ([]*item, error) { return expand(), nil }, destination, false)
+}
+
+// defaultOptions are those of every copy that the shell makes.
+func defaultOptions(target *item) copier.Options {
+	return copier.Options{Target: target.path, TargetShown: target.shown, Follow: fs.FollowAll}
+}
+
+// copyOptions reads -f, -p and -t.
+func (s *shell) copyOptions(target *item) (o copier.Options, err error) {
+	o = defaultOptions(target)
+	if s.flags.has("f") {
+		o.Existing, o.LastWins = copier.Replace, true
+	}
+	for flag := range s.flags {
+		if letters, ok := strings.CutPrefix(flag, "p"); ok {
+			has := func(letter string) bool { return letters == "" || strings.Contains(letters, letter) }
+			o.Keep = copier.Attributes{Times: has("t"), User: has("o"), Group: has("o"), Mode: has("p")}
+		}
+	}
+	o.Threads, err = s.flags.positive("t", copier.DefaultThreads)
+	return o, err
+}
+
+// transfer copies the sources to the destination, or into it if it is a folder.
+func (s *shell) transfer(list func() ([]*item, error), destination *item, move bool) error {
+	o, err := s.copyOptions(destination)
 	if err != nil {
 		return err
 	}
+	o.Move = move
+	if destination.isStream() && o.Existing == copier.Replace && !move {
+		return s.copyToStream(list, destination)
+	}
+	var missing []*item
+	plan, err := copier.NewPlan(s.ctx, o, func() (sources []copier.Source, err error) {
+		items, err := list()
+		if err != nil {
+			return nil, err
+		}
+		missing = nil
+		for _, it := range items {
+			if !it.exists {
+				missing = append(missing, it)
+				continue
+			}
+			source := s.asSource(it)
+			source.As = nameIn(destination, it)
+			source.Unpacked = destination.Dir && source.As == ""
+			sources = append(sources, source)
+		}
+		return sources, s.checkDestination(items, destination)
+	})
+	if err != nil {
+		return err
+	}
+	for _, it := range missing {
+		s.report(it.fail(errMissing))
+	}
+	s.carryOut(plan, destination)
+	return nil
+}
+
+// nameIn returns the name that a source gets in a destination, or "" if that is no folder.
+func nameIn(destination, source *item) string {
+	switch {
+	case !destination.Dir:
+		return ""
+	case source.isStdin():
+		return stdinName
+	}
+	return strings.TrimPrefix(source.path.Base(), "/")
+}
+
+func (s *shell) checkDestination(sources []*item, destination *item) error {
 	switch {
 	case destination.Dir:
+		return nil
 	case len(sources) > 1 && destination.exists:
 		return destination.fail(errNotDir)
 	case len(sources) > 1:
 		return destination.fail(errMissing)
-	case destination.exists && !c.overwrite:
+	case destination.exists && !s.flags.has("f"):
 		return destination.fail(errExists)
-	case !destination.exists && len(sources) == 1 && sources[0].isStdin():
-		if err := destination.path.Dir().MkdirAll(s.ctx); err != nil {
-			return destination.fail(err)
-		}
-	case !destination.exists:
-		if ok, err := destination.parentExists(s.ctx); !ok {
-			return cmp.Or(err, destination.noParent())
-		}
-	}
-	s.each(sources, existing(func(source *item) (err error) {
-		target := destination
-		if destination.Dir {
-			name := stdinName
-			if !source.isStdin() {
-				name = strings.TrimPrefix(source.path.Base(), "/")
-			}
-			target, err = destination.child(s.ctx, name)
-			if err != nil {
-				return err
-			}
-		}
-		return do(c, source, target)
-	}))
-	return nil
-}
-
-func (it *item) child(ctx context.Context, name string) (*item, error) {
-	return look(ctx, it.path.Join(name), it.below(name))
-}
-
-// distinct refuses to put something onto or into itself.
-func distinct(source, target *item) error {
-	if source.isStdin() {
+	case destination.exists || len(sources) == 1 && sources[0].isStdin():
 		return nil
 	}
-	from, to := source.path.Real(), target.path.Real()
-	switch {
-	case from == to || sameFile(source, target):
-		return pathError{source.shown + "' to `" + target.path.URI(), message("are identical")}
-	case source.Dir && from.Holds(to):
-		return pathError{source.shown + "' to `" + target.shown, message("is a subdirectory of itself")}
+	if ok, err := destination.parentExists(s.ctx); !ok {
+		return cmp.Or(err, destination.noParent())
 	}
 	return nil
 }
 
-// sameFile sees through links of both kinds, mounts, and a volume that ignores letter case.
-func sameFile(a, b *item) bool {
-	if !a.exists || !b.exists || !a.path.IsLocal() || !b.path.IsLocal() {
-		return false
+func (s *shell) asSource(it *item) copier.Source {
+	source := copier.Source{Entry: it.entry(), Shown: it.shown}
+	if !it.Dir && (it.isStdin() || !it.Regular()) {
+		source.Content = func(ctx context.Context, w io.Writer) error { return s.send(ctx, w, it) }
 	}
-	first, err1 := os.Stat(a.path.Name)
-	second, err2 := os.Stat(b.path.Name)
-	return err1 == nil && err2 == nil && os.SameFile(first, second)
+	return source
 }
 
-func (c *copier) rename(source, target *item) error {
-	if source.path.FS != target.path.FS {
-		return message("Does not match target filesystem")
+// carryOut runs a plan behind a progress bar, and reports its failures.
+func (s *shell) carryOut(plan *copier.Plan, target *item) (report copier.Report) {
+	if !s.begin() {
+		return report
 	}
-	if source.Dir && !source.Link {
-		if err := distinct(source, target); err != nil {
-			return err
+	bar := s.showProgress(target, plan.Bytes())
+	filter := plan.Filter
+	plan.Filter = func(w io.Writer) io.Writer {
+		if filter != nil {
+			w = filter(w)
 		}
+		return bar.follow(w)
 	}
-	if target.exists {
-		return target.fail(errExists)
+	report = plan.Run(s.ctx)
+	bar.end()
+	for _, err := range report.Failures {
+		s.report(err)
 	}
-	if source.path.IsObjectStore() { // which has no rename
-		return cmp.Or(c.move(source, target), keepFolder(c.ctx, source.path.Dir()))
+	for _, warning := range report.Warnings {
+		s.warn("warning: " + warning.Error())
 	}
-	err := source.path.Rename(c.ctx, target.path)
-	switch {
-	case errors.Is(err, syscall.EXDEV) && source.path.IsLocal():
-		return c.moveAcrossVolumes(source, target)
-	case errors.Is(err, os.ErrExist):
-		return target.fail(err)
-	case err != nil:
-		return err
-	}
-	return cmp.Or(dropChecksum(c.ctx, source.path), dropChecksum(c.ctx, target.path))
+	return report
 }
 
-func (s *shell) getmerge() error {
-	args, last := s.splitOperands()
-	target, err := literal(s.ctx, s.systems.Local, last)
-	if err != nil {
+// copyOne copies one source to be the target, and returns the first failure.
+func (s *shell) copyOne(source copier.Source, target *item, o copier.Options) error {
+	plan, err := copier.NewPlan(s.ctx, o, func() ([]copier.Source, error) { return []copier.Source{source}, nil })
+	if err != nil || !s.begin() {
 		return err
 	}
-	if target.Dir {
-		return target.fail(errIsDir)
-	}
-	var sources []*item
-	s.each(s.expandData(args), existing(func(it *item) (err error) {
-		files := []*item{it}
-		if it.Dir {
-			files, err = it.contents(s.ctx)
-		}
-		for _, f := range files {
-			if sameFile(f, target) { // a second merge would hold the first one too
-				return f.fail(message("Is both a source and the target; merge to a file elsewhere"))
-			}
-			if !f.Dir && (f.Size > 0 || !f.Regular() || !s.flags.has("skip-empty-file")) {
-				sources = append(sources, f)
-			}
-		}
-		return err
-	}))
-	if s.status != 0 {
-		return nil // a merge that lacks a source would pass for a whole one
-	}
-	c := &copier{shell: s, overwrite: true}
-	if s.flags.has("nl") {
-		c.separator = "\n"
-	}
-	return c.join(sources, target)
-}
-
-func (s *shell) appendToFile() error {
-	args, last := s.splitOperands()
-	target, err := s.destination(last)
-	if err != nil {
-		return err
-	}
-	sources, err := s.localSources(args)
-	if err != nil {
-		return err
-	}
-	// An append cannot be taken back, so look for trouble first.
-	s.each(sources, existing(func(it *item) error {
-		if it.Dir {
-			return errIsDir
-		}
-		return distinct(it, target)
-	}))
-	c := &copier{shell: s}
-	switch {
-	case s.status != 0:
-		return nil
-	case target.Dir:
-		return target.fail(errIsDir)
-	case !target.exists:
-		return c.join(sources, target)
-	}
-	defer c.showProgress(target, sources)()
-	return target.fail(cmp.Or(c.appendTo(target, sources), dropChecksum(s.ctx, target.path)))
-}
-
-// join makes target, and the folders above it, out of sources.
-func (c *copier) join(sources []*item, target *item) error {
-	if err := target.path.Dir().MkdirAll(c.ctx); err != nil {
-		return target.fail(err)
-	}
-	defer c.showProgress(target, sources)()
-	return c.putFile(sources, target)
+	bar := s.showProgress(target, plan.Bytes())
+	defer bar.end()
+	plan.Filter = bar.follow
+	return cmp.Or(append(plan.Run(s.ctx).Failures, s.ctx.Err())...)
 }

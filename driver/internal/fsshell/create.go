@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"gomr/internal/copier"
 )
 
 func (s *shell) mkdir() error {
@@ -49,7 +51,7 @@ func (s *shell) createEmpty(it *item) error {
 	if err := it.path.WriteFile(s.ctx, nil); err != nil {
 		return err
 	}
-	return dropChecksum(s.ctx, it.path)
+	return copier.DropChecksum(s.ctx, it.path)
 }
 
 func (s *shell) touch() (err error) {

@@ -1,11 +1,15 @@
 package fsshell
 
 import (
+	"errors"
 	"io"
 	"os"
+	"path"
 	"time"
 
+	"gomr/internal/unsupported"
 	"gomr/runner/format"
+	"gomr/runner/fs"
 )
 
 const (
@@ -57,8 +61,8 @@ func (s *shell) cat() error {
 }
 
 func (s *shell) head() error {
-	it, err := literal(s.ctx, s.systems.Resolve, s.operands[0])
-	if err != nil {
+	it, err := s.literalData(s.operands[0])
+	if err != nil || !s.begin() {
 		return err
 	}
 	return it.fail(s.printable(func(it *item) error {
@@ -74,8 +78,8 @@ func (s *shell) tail() error {
 	if err != nil {
 		return err
 	}
-	it, err := literal(s.ctx, s.systems.Resolve, s.operands[0])
-	if err != nil {
+	it, err := s.literalData(s.operands[0])
+	if err != nil || !s.begin() {
 		return err
 	}
 	show, offset := s.printer(), int64(-1)
@@ -114,6 +118,44 @@ func (s *shell) tail() error {
 }
 
 func (s *shell) text() error {
-	s.each(s.expandData(s.operands), s.printable(func(it *item) error { return format.Print(s.ctx, s.out, it.entry()) }))
+	items := s.expandData(s.operands)
+	if !s.decided && s.fallback.Available() {
+		s.findUnprintable(items)
+	}
+	s.each(items, s.printable(func(it *item) error { return format.Print(s.ctx, s.out, it.entry()) }))
 	return nil
+}
+
+// findUnprintable looks for a codec or classes that only Java has, in each file that is named, and in one
+// of each kind that a pattern matches.
+func (s *shell) findUnprintable(items []*item) {
+	tried, named := map[fs.Path]bool{}, map[string]bool{}
+	for _, operand := range s.operands {
+		named[operand] = true
+	}
+	for _, it := range items {
+		kind := it.path.Dir().Join("*" + path.Ext(it.Name))
+		hasBytes := it.exists && it.Regular() && it.Size > 0
+		if !hasBytes || tried[kind] && !named[it.shown] {
+			continue
+		}
+		tried[kind] = true
+		if err := format.Print(s.ctx, fullWriter{}, it.entry()); unsupported.Is(err) {
+			s.decide(it.fail(err))
+			return
+		}
+	}
+}
+
+type fullWriter struct{}
+
+func (fullWriter) Write([]byte) (int, error) { return 0, errors.New("enough") }
+
+// literalData is literal for a command that reads the file, and has no other path.
+func (s *shell) literalData(arg string) (*item, error) {
+	it, err := literal(s.ctx, s.systems.Resolve, arg)
+	if err != nil {
+		return nil, err
+	}
+	return it, s.checkPublished(it)
 }

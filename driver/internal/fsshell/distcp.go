@@ -1,18 +1,17 @@
 package fsshell
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"gomr/conf"
+	"gomr/internal/copier"
 	"gomr/internal/unsupported"
 	"gomr/runner/fs"
 )
@@ -30,7 +29,7 @@ const DistcpHelp = `Options:
   -i             go on after a file has failed
   -f LIST        read the sources from a file, one to a line
   -bandwidth MB  the most megabytes each second, for each of the files that are copied at once
-  -skipcrccheck  with -update, go by sizes and times alone
+  -skipcrccheck  with -update, go by sizes and times alone, except in a folder with _SUCCESS
 
 Without -update or -overwrite, a file that exists is left as it is.
 Exit status: 0 success, 1 a file failed (but 0 with -i), 255 wrong usage.`
@@ -42,53 +41,33 @@ var distcpCommand = &command{
 	flags: "update overwrite delete i skipcrccheck direct v m= f= bandwidth= strategy= numListstatusThreads= p" + anyLetters,
 }
 
-// Distcp is Run for distcp. A dry run prints what it would do.
-func Distcp(ctx context.Context, c *conf.Conf, args []string, dryRun bool, stdout, stderr io.Writer) int {
-	s := newShell(ctx, c, distcpCommand, nil, stdout, stderr)
-	s.dryRun = dryRun
-	return s.runUntilSignal(args)
-}
-
-// CheckDistcp is Check for distcp.
-func CheckDistcp(c *conf.Conf, args []string) error {
-	if c.NamesYARN() {
-		return errors.New("the site files ask for YARN, and gomr copies on this machine alone")
-	}
-	flags, operands, err := distcpCommand.parse(args)
-	if err == nil {
-		_, err = keptAttributes(flags)
-	}
-	if unsupported.Is(err) {
-		return err
-	}
-	return checkSchemes(c, append(operands, cmp.Or(flags["f"], "/")))
+// Distcp is Run for distcp.
+func Distcp(ctx context.Context, args []string, o Options) int {
+	return newShell(ctx, distcpCommand, o).runUntilSignal(args)
 }
 
 // keptAttributes reads -p and its letters.
-func keptAttributes(flags options) (attributes, error) {
+func keptAttributes(flags options) (copier.Attributes, error) {
 	letters, given := flags["p"]
 	if given && letters == "" {
 		letters = "rbugpct"
 	}
 	if rest := strings.Trim(letters, "rbugpcat"); rest != "" {
-		return attributes{}, unsupported.Mark(usagef("-p has the letters rbugpcat, and not %.1s", rest))
+		return copier.Attributes{}, unsupported.Mark(usagef("-p has the letters rbugpcat, and not %.1s", rest))
 	}
 	has := func(letter string) bool { return strings.Contains(letters, letter) }
-	return attributes{
-		times: has("t"), user: has("u"), group: has("g"), mode: has("p"), acl: has("a"), replication: has("r"), blockSize: has("b") || has("c"),
+	return copier.Attributes{
+		Times: has("t"), User: has("u"), Group: has("g"), Mode: has("p"), ACL: has("a"),
+		Replication: has("r"), BlockSize: has("b") || has("c"),
 	}, nil
 }
 
-// A distcp is one run of the command.
-type distcp struct {
-	*copier
-	update, replace, deletes bool
-	target                   *item
-}
-
 func (s *shell) distcp() error {
-	d, err := s.newDistcp()
-	if err != nil {
+	if s.conf.NamesYARN() && s.fallback.Available() {
+		s.decide(errYARN)
+	}
+	o, err := s.distcpOptions()
+	if err != nil || s.stopped() {
 		return err
 	}
 	last := len(s.operands) - 1
@@ -96,50 +75,103 @@ func (s *shell) distcp() error {
 	if s.flags.has("f") == (len(names) > 0) {
 		return usageError("Name the sources, or a list of them with -f, and then the target")
 	}
+	target, err := literal(s.ctx, s.systems.Resolve, s.operands[last])
+	if err != nil {
+		return err
+	}
 	if s.flags.has("f") {
 		names, err = s.readList(s.flags["f"])
 		if err != nil {
 			return err
 		}
 	}
-	d.target, err = literal(s.ctx, s.systems.Resolve, s.operands[last])
+	o.Target, o.TargetShown = target.path, target.shown
+	unpack := o.Existing != copier.Leave
+	if target.exists && !target.Dir {
+		o.Existing = copier.Replace
+	}
+	expand := s.expander(names)
+	plan, err := copier.NewPlan(s.ctx, o, func() ([]copier.Source, error) { return s.arrange(expand(), target, unpack) })
 	if err != nil {
 		return err
 	}
-	sources := s.expandData(names)
-	s.each(sources, existing(func(*item) error { return nil }))
-	if s.status != 0 {
-		return nil
+	for _, refusal := range plan.Refusals {
+		s.report(refusal)
 	}
-	plan, err := d.plan(sources)
-	if err != nil {
-		return err
+	if s.status == 0 && s.begin() {
+		s.finishDistcp(plan, target)
 	}
-	return d.carryOut(plan)
+	return nil
 }
 
-func (s *shell) newDistcp() (d *distcp, err error) {
+// arrange follows Hadoop's rules for where the sources land. With unpack, a folder's content stands in for it.
+func (s *shell) arrange(items []*item, target *item, unpack bool) (sources []copier.Source, err error) {
+	isFile, lone := target.exists && !target.Dir, len(items) == 1
+	for _, it := range items {
+		source := s.asSource(it)
+		switch {
+		case !it.exists:
+			return nil, it.fail(errMissing)
+		case isFile && (!lone || it.Dir):
+			return nil, target.fail(errNotDir)
+		case it.Dir && (unpack || it.path == it.path.Dir()):
+			source.Unpacked = true
+		case !lone || target.Dir:
+			source.As = it.path.Base()
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+func (s *shell) finishDistcp(plan *copier.Plan, target *item) {
+	if s.dryRun {
+		plan.Describe(
+			func(from, to string) { s.printf("copy %s to %s\n", from, to) },
+			func(shown string) { s.printf("delete %s\n", shown) })
+		return
+	}
+	r := s.carryOut(plan, target)
+	if !s.quiet && !s.stopped() {
+		_, _ = fmt.Fprintf(s.stderr, "Copied %d files of %d bytes, skipped %d, failed %d, deleted %d\n",
+			r.Copied, r.Bytes, r.Skipped, len(r.Failures), r.Deleted)
+	}
+	if s.flags.has("i") { // as in Hadoop
+		s.status = 0
+	}
+}
+
+func (s *shell) distcpOptions() (o copier.Options, err error) {
 	const usualMaps = 20
-	d = &distcp{copier: &copier{shell: s, overwrite: true}, update: s.flags.has("update"), replace: s.flags.has("overwrite"), deletes: s.flags.has("delete")}
-	switch {
-	case d.update && d.replace:
-		return nil, usageError("Update and overwrite options are mutually exclusive")
-	case d.deletes && !d.update && !d.replace:
-		return nil, usageError("Delete missing is applicable only with update or overwrite options")
+	o = copier.Options{
+		Existing: copier.Leave, TrustTimes: s.flags.has("skipcrccheck"), Delete: s.flags.has("delete"),
+		Follow: fs.FollowAll, Resumable: true, StopAtFailure: !s.flags.has("i"),
+	}
+	switch update, overwrite := s.flags.has("update"), s.flags.has("overwrite"); {
+	case update && overwrite:
+		return o, usageError("Update and overwrite options are mutually exclusive")
+	case update:
+		o.Existing = copier.Update
+	case overwrite:
+		o.Existing = copier.Replace
+	case o.Delete:
+		return o, usageError("Delete missing is applicable only with update or overwrite options")
 	}
 	if s.flags.has("bandwidth") {
 		megabytes, err := strconv.ParseFloat(s.flags["bandwidth"], 64)
 		if err != nil || !(megabytes > 0) {
-			return nil, usagef("-bandwidth needs a number above 0, not %q", s.flags["bandwidth"])
+			return o, usagef("-bandwidth needs a number above 0, not %q", s.flags["bandwidth"])
 		}
-		d.bandwidth = megabytes * (1 << 20)
+		o.Filter = func(w io.Writer) io.Writer {
+			return &throttle{ctx: s.ctx, to: w, rate: megabytes * (1 << 20), start: time.Now()}
+		}
 	}
-	d.keep, err = keptAttributes(s.flags)
+	o.Keep, err = keptAttributes(s.flags)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	d.threads, err = s.flags.positive("m", usualMaps)
-	return d, err
+	o.Threads, err = s.flags.positive("m", usualMaps)
+	return o, err
 }
 
 // readList returns the lines of a file that are not blank.
@@ -164,108 +196,4 @@ func (s *shell) readList(name string) (names []string, err error) {
 		err = message("Names no source")
 	}
 	return names, list.fail(err)
-}
-
-// A step is a source with the place where it lands.
-type step struct {
-	source, target *item
-}
-
-// A plan is what a distcp has to do, found before it changes anything.
-type plan struct {
-	folders, files []step // each folder before its entries
-	spare          []*item
-}
-
-// plan follows Hadoop's rules for where the files land.
-func (d *distcp) plan(sources []*item) (*plan, error) {
-	isFile, lone := d.target.exists && !d.target.Dir, len(sources) == 1
-	if isFile && (!lone || sources[0].Dir) {
-		return nil, d.target.fail(errNotDir)
-	}
-	d.replace = d.replace || isFile
-	root := &tree{item: &item{Info: fs.Info{Dir: true}}} // stands for a target that no source is copied to as such
-	for _, source := range sources {
-		t, err := survey(d.ctx, source)
-		if err := cmp.Or(err, d.checkApart(source)); err != nil {
-			return nil, err
-		}
-		entries := []*tree{t}
-		switch {
-		case lone && (isFile || !d.target.exists) && (!source.Dir || !d.update && !d.replace):
-			root = t
-			continue
-		case source.Dir && (d.update || d.replace || source.path == source.path.Dir()):
-			entries = t.entries
-		}
-		if err := root.merge(entries); err != nil {
-			return nil, err
-		}
-	}
-	p := new(plan)
-	return p, d.pair(p, root, d.target)
-}
-
-// checkApart refuses a copy that would read its own results, or remove its own source.
-func (d *distcp) checkApart(source *item) error {
-	if d.deletes && d.target.path.Real().Holds(source.path.Real()) {
-		return source.fail(message("Lies in the target, where -delete would remove it"))
-	}
-	return distinct(source, d.target)
-}
-
-// merge adds entries to a folder. Folders of one name become one.
-func (t *tree) merge(entries []*tree) error {
-	byName := map[string]*tree{}
-	for _, own := range t.entries {
-		byName[own.Name] = own
-	}
-	for _, entry := range entries {
-		switch own := byName[entry.Name]; {
-		case own == nil:
-			t.entries = append(t.entries, entry)
-		case own.path == entry.path:
-		case !own.Dir || !entry.Dir:
-			return fmt.Errorf("`%s' and `%s' would land on one path", own.shown, entry.shown)
-		default:
-			if err := own.merge(entry.entries); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// pair adds the steps that bring a tree to target. One listing of a folder tells of all its entries.
-func (d *distcp) pair(p *plan, t *tree, target *item) error {
-	if !t.Dir || target.exists && !target.Dir {
-		p.files = append(p.files, step{t.item, target})
-		return nil
-	}
-	p.folders = append(p.folders, step{t.item, target})
-	var present []*item
-	if target.exists {
-		var err error
-		present, err = target.children(d.ctx)
-		if err != nil {
-			return err
-		}
-	}
-	byName := map[string]*item{}
-	for _, it := range present {
-		byName[it.Name] = it
-	}
-	for _, entry := range t.entries {
-		child := cmp.Or(byName[entry.Name], &item{path: target.path.Join(entry.Name), shown: target.below(entry.Name)})
-		delete(byName, entry.Name)
-		if err := d.pair(p, entry, child); err != nil {
-			return err
-		}
-	}
-	for _, it := range present {
-		if byName[it.Name] != nil && d.deletes && !fs.IsWork(it.Name) {
-			p.spare = append(p.spare, it)
-		}
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ const checkpointLayout = "060102150405"
 // expunge deletes the trash's checkpoints that are old enough, and makes Current a new one.
 func (s *shell) expunge() error {
 	root, err := s.systems.Resolve("/")
-	if err != nil {
+	if err != nil || !s.begin() {
 		return err
 	}
 	for _, mounted := range fs.Mounted(root) {

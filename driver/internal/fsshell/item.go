@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -22,12 +23,13 @@ type item struct {
 	path   fs.Path
 	shown  string // in the form that the user typed: relative, absolute or a URI
 	exists bool
-	parent *item // the folder in whose listing it was found
 }
 
 // fail names the item in err, unless err is nil or already names one.
 func (it *item) fail(err error) error {
-	if _, named := errors.AsType[pathError](err); named || err == nil {
+	_, named := errors.AsType[pathError](err)
+	_, namedByCopier := errors.AsType[*copier.Error](err)
+	if named || namedByCopier || err == nil {
 		return err
 	}
 	return pathError{it.shown, cause(err)}
@@ -45,12 +47,9 @@ func look(ctx context.Context, p fs.Path, shown string) (*item, error) {
 	return it, it.fail(err)
 }
 
-// below returns how the entry name of the folder is shown.
-func (it *item) below(name string) string {
-	if it.shown == "." {
-		return name
-	}
-	return strings.TrimSuffix(it.shown, "/") + "/" + name
+// inside describes an entry that lies below the item.
+func (it *item) inside(e fs.Entry) *item {
+	return &item{Info: e.Info, path: e.Path, shown: copier.Spell(e.Path, it.path, it.shown), exists: true}
 }
 
 // parentExists takes a path that ends in a slash or a dot as the parent of what is put there.
@@ -103,7 +102,7 @@ func (s *shell) expand(arg string) ([]*item, error) {
 	}
 	var items []*item
 	for _, m := range matches {
-		if m.Path == p || !isChecksum(s.ctx, m.Path) {
+		if m.Path == p || !copier.IsChecksum(s.ctx, m.Path) {
 			items = append(items, &item{Info: m.Info, path: m.Path, shown: show(m.Path), exists: true})
 		}
 	}
@@ -143,16 +142,12 @@ func (s *shell) expandAll(args []string) (all []*item) {
 }
 
 // expandData is expandAll for a command that reads the files, which must not lie in a half-published result.
-func (s *shell) expandData(args []string) (items []*item) {
-	before := s.status
-	_, err := fs.Settled(s.ctx, func() (entries []fs.Entry, _ error) {
-		if s.status == before { // else the failures would be reported twice
-			items = s.expandAll(args)
-		}
-		for _, it := range items {
-			entries = append(entries, it.entry())
-		}
-		return entries, nil
+func (s *shell) expandData(args []string) []*item {
+	expand := s.expander(args)
+	var items []*item
+	err := fs.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) {
+		items = expand()
+		return entriesOf(items), nil
 	})
 	if err != nil {
 		s.report(err)
@@ -161,10 +156,37 @@ func (s *shell) expandData(args []string) (items []*item) {
 	return items
 }
 
+// expander returns expandAll as a function that can be called again, and reports no failure twice.
+func (s *shell) expander(args []string) func() []*item {
+	before := s.status
+	var items []*item
+	return func() []*item {
+		if s.status == before {
+			items = s.expandAll(args)
+		}
+		return items
+	}
+}
+
+func entriesOf(items []*item) iter.Seq[fs.Entry] {
+	return func(yield func(fs.Entry) bool) {
+		for _, it := range items {
+			if !yield(it.entry()) {
+				return
+			}
+		}
+	}
+}
+
+// checkPublished fails if some of the items lie in a half-published result.
+func (s *shell) checkPublished(items ...*item) error {
+	return fs.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) { return entriesOf(items), nil })
+}
+
 // each calls do for each item, and reports its errors.
 func (s *shell) each(items []*item, do func(*item) error) {
 	for _, it := range items {
-		if s.stopped() {
+		if !s.begin() {
 			return
 		}
 		s.report(it.fail(do(it)))
@@ -181,25 +203,6 @@ func existing(do func(*item) error) func(*item) error {
 	}
 }
 
-// recursive wraps do to visit everything below a folder as well, if on is set. A command that
-// changes files passes over the links that it finds, which may lead out of the folder.
-func (s *shell) recursive(on bool, do func(*item) error) func(*item) error {
-	var visit func(*item) error
-	visit = func(it *item) error {
-		if it.Link && it.parent != nil && s.command.kind != reads {
-			return nil
-		}
-		if err := do(it); err != nil || !on || !it.Dir {
-			return err
-		}
-		children, err := it.children(s.ctx)
-		storedOrder(children)
-		s.each(children, visit)
-		return err
-	}
-	return existing(visit)
-}
-
 func (it *item) entry() fs.Entry { return fs.Entry{Path: it.path, Info: it.Info} }
 
 // read lends use the file's content, and fails if that was not one version of it.
@@ -210,49 +213,4 @@ func (it *item) read(ctx context.Context, use func(io.Reader) error) error {
 	}
 	defer func() { _ = f.Close() }()
 	return cmp.Or(use(f), f.Check())
-}
-
-// children lists a folder in name order.
-func (it *item) children(ctx context.Context) ([]*item, error) {
-	return it.listed(ctx, it.path.List)
-}
-
-// contents is children for a command that reads data, which must not take in a job's unpublished files.
-func (it *item) contents(ctx context.Context) ([]*item, error) {
-	return it.listed(ctx, func(ctx context.Context) ([]fs.Entry, error) {
-		return it.entry().Children(ctx, func(string) bool { return true })
-	})
-}
-
-func (it *item) listed(ctx context.Context, list func(context.Context) ([]fs.Entry, error)) ([]*item, error) {
-	if it.Link && it.parent != nil {
-		target := it.path.Real()
-		for above := it.parent; above != nil; above = above.parent {
-			if above.path.Real() == target {
-				return nil, it.fail(message("Is a link to a folder that holds it"))
-			}
-		}
-	}
-	entries, err := list(ctx)
-	if err != nil {
-		return nil, it.fail(err)
-	}
-	children := make([]*item, 0, len(entries))
-	for _, entry := range entries {
-		if !isChecksum(ctx, entry.Path) {
-			children = append(children, &item{Info: entry.Info, path: entry.Path, shown: it.below(entry.Name), exists: true, parent: it})
-		}
-	}
-	return children, nil
-}
-
-// storedOrder sorts a folder's entries as Hadoop prints them when it does not sort them itself:
-// a NameNode compares bytes with their sign.
-func storedOrder(items []*item) {
-	if len(items) == 0 || items[0].path.IsLocal() {
-		return
-	}
-	slices.SortFunc(items, func(a, b *item) int {
-		return slices.CompareFunc([]byte(a.Name), []byte(b.Name), func(x, y byte) int { return int(int8(x)) - int(int8(y)) })
-	})
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"gomr/runner/fs"
 )
 
 // lister prints listings. Its columns widen as it goes, and never narrow.
@@ -31,7 +33,7 @@ func (s *shell) ls() error {
 		if it.Dir && !s.flags.has("d") {
 			return l.listFolder(it)
 		}
-		l.widen([]*item{it})
+		l.widen(it.Info)
 		l.print(it)
 		return nil
 	}))
@@ -39,31 +41,44 @@ func (s *shell) ls() error {
 }
 
 func (l *lister) listFolder(folder *item) error {
-	children, err := folder.children(l.ctx)
-	if len(children) == 0 {
-		return err
+	if l.flags.has("R") {
+		return l.listTree(folder)
 	}
-	deep, groupSize := l.flags.has("R"), len(children)
-	if !deep {
-		if !l.flags.has("C") {
-			l.printf("Found %d items\n", len(children))
-		}
-		slices.SortStableFunc(children, l.compare)
-	} else {
-		groupSize = 100 // Hadoop aligns a recursive listing in such groups
-		storedOrder(children)
+	children, err := l.children(folder, listShown)
+	if len(children) > 0 && !l.flags.has("C") {
+		l.printf("Found %d items\n", len(children))
 	}
-	for group := range slices.Chunk(children, groupSize) {
-		l.widen(group)
-		l.each(group, func(it *item) error {
-			l.print(it)
-			if deep && it.Dir {
-				return l.listFolder(it)
-			}
+	slices.SortStableFunc(children, l.compare)
+	for _, it := range children {
+		l.widen(it.Info)
+	}
+	l.each(children, func(it *item) error {
+		l.print(it)
+		return nil
+	})
+	return err
+}
+
+func (l *lister) listTree(root *item) error {
+	const groupSize = 100         // Hadoop aligns a recursive listing in such groups
+	printed := map[*fs.Node]int{} // of each folder that is under way
+	return l.walk(root, func(it *item, n *fs.Node) error {
+		if n.Parent == nil {
 			return nil
-		})
-	}
-	return nil
+		}
+		rest := n.Parent.Children[printed[n.Parent]:]
+		if printed[n.Parent]%groupSize == 0 {
+			for _, next := range rest[:min(groupSize, len(rest))] {
+				l.widen(next.Info)
+			}
+		}
+		printed[n.Parent]++
+		if len(rest) == 1 {
+			delete(printed, n.Parent)
+		}
+		l.print(it)
+		return nil
+	})
 }
 
 func (l *lister) time(it *item) time.Time {
@@ -86,16 +101,11 @@ func (l *lister) compare(a, b *item) int {
 	return cmp.Compare(a.Name, b.Name)
 }
 
-func (l *lister) widen(items []*item) {
-	if l.flags.has("C") {
-		return
-	}
-	for _, it := range items {
-		l.replicas = max(l.replicas, len(strconv.Itoa(it.Replication)))
-		l.owner = max(l.owner, utf8.RuneCountInString(it.Owner))
-		l.group = max(l.group, utf8.RuneCountInString(it.Group))
-		l.size = max(l.size, len(strconv.FormatInt(it.Size, 10)))
-	}
+func (l *lister) widen(info fs.Info) {
+	l.replicas = max(l.replicas, len(strconv.Itoa(info.Replication)))
+	l.owner = max(l.owner, utf8.RuneCountInString(info.Owner))
+	l.group = max(l.group, utf8.RuneCountInString(info.Group))
+	l.size = max(l.size, len(strconv.FormatInt(info.Size, 10)))
 }
 
 func (l *lister) print(it *item) {

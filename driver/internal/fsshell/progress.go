@@ -12,42 +12,40 @@ import (
 	"golang.org/x/term"
 )
 
-// showProgress draws a bar for the copy of sources if standard error is a terminal, until the
-// function that it returns is called.
-func (c *copier) showProgress(target *item, sources []*item) (end func()) {
-	if f, ok := c.stderr.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
-		return func() {}
-	}
-	var total int64
-	for _, source := range sources {
-		if source.isStdin() || !source.Regular() {
-			total = 0
-			break
-		}
-		total += source.Size + int64(len(c.separator))
+// A meter is a progress bar. A nil one shows nothing.
+type meter struct{ bar *progressbar.ProgressBar }
+
+// showProgress draws a bar for a copy of so many bytes, or of an unknown number, if standard error is a terminal.
+func (s *shell) showProgress(target *item, total int64) *meter {
+	if f, ok := s.stderr.(*os.File); s.quiet || !ok || !term.IsTerminal(int(f.Fd())) {
+		return nil
 	}
 	const unknown = -1
-	bar := progressbar.NewOptions64(cmp.Or(total, unknown), progressbar.OptionSetWriter(c.stderr),
+	return &meter{progressbar.NewOptions64(cmp.Or(total, unknown), progressbar.OptionSetWriter(s.stderr),
 		progressbar.OptionSetDescription(fmt.Sprintf("%.30q", target.path.Base())), progressbar.OptionSetWidth(20),
 		progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
-	c.progress = &meter{bar}
-	return func() {
-		c.progress = nil
-		_ = bar.Finish()
+		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())}
+}
+
+// follow returns a Writer that moves the bar on as it passes bytes to w.
+func (m *meter) follow(w io.Writer) io.Writer {
+	if m == nil {
+		return w
+	}
+	return io.MultiWriter(w, m)
+}
+
+func (m *meter) end() {
+	if m != nil {
+		_ = m.bar.Finish()
 	}
 }
 
-// meter moves a bar on. It never fails, though the bar does when a source has grown.
-type meter struct{ bar *progressbar.ProgressBar }
-
-func (m meter) Write(p []byte) (int, error) {
+// Write never fails, though the bar does when a source has grown.
+func (m *meter) Write(p []byte) (int, error) {
 	_ = m.bar.Add(len(p))
 	return len(p), nil
 }
-
-// skip moves the bar past bytes that need no copy.
-func (m meter) skip(size int64) { _ = m.bar.Add64(size) }
 
 // A throttle keeps what is written under so many bytes each second.
 type throttle struct {

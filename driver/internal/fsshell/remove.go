@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -52,7 +53,7 @@ func (s *shell) rm() error {
 			return err
 		}
 		s.printf("Deleted %s\n", it.shown)
-		return cmp.Or(dropChecksum(s.ctx, it.path), keepFolder(s.ctx, it.path.Dir()))
+		return cmp.Or(copier.DropChecksum(s.ctx, it.path), keepFolder(s.ctx, it.path.Dir()))
 	})
 	return nil
 }

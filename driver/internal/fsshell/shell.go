@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/copier"
+	"gomr/internal/unsupported"
 	"gomr/runner/fs"
 )
 
@@ -38,40 +40,57 @@ type shell struct {
 	stdout   *os.File      // nil unless it is a file
 	out      *bufio.Writer // keeps its first error
 	stderr   io.Writer
-	notes    io.Writer // for what is no failure
+	quiet    bool
 	dryRun   bool
 	status   int
+
+	fallback          Fallback
+	decided, declined bool
+	heldBack          []string // messages from before that
 }
 
-// Run runs the command that args starts with, such as "-ls", and returns the exit status. The
-// caller has removed the generic options. Once ctx is done, Run clears away an unfinished copy
-// and returns 130.
-func Run(ctx context.Context, c *conf.Conf, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	if len(args) == 0 {
-		_, _ = fmt.Fprint(stderr, Help)
-		return exitUsage
-	}
-	if args[0] == "-help" || args[0] == "-usage" {
-		return help(args[1:], stdout, stderr)
+// Options are what a command runs with. The caller has taken the generic options out of its arguments.
+type Options struct {
+	Conf           *conf.Conf
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Quiet leaves out the progress bar and the summary.
+	Quiet bool
+	// DryRun makes distcp print what it would do.
+	DryRun bool
+	// Fallback may be nil.
+	Fallback Fallback
+}
+
+// Run runs the command that args starts with, such as "-ls", and returns the exit status. Once ctx is done, it clears
+// away an unfinished copy and returns 130.
+func Run(ctx context.Context, args []string, o Options) int {
+	fallback := cmp.Or[Fallback](o.Fallback, noFallback{})
+	if len(args) == 0 || args[0] == "-help" || args[0] == "-usage" {
+		if !fallback.Decide(errMoreCommands) {
+			return 0
+		}
+		return help(args, o.Stdout, o.Stderr)
 	}
 	cmd := findCommand(args[0])
-	if cmd == nil {
-		return unknownCommand(args[0], stderr)
+	if cmd != nil {
+		return newShell(ctx, cmd, o).runUntilSignal(args[1:])
 	}
-	return newShell(ctx, c, cmd, stdin, stdout, stderr).runUntilSignal(args[1:])
+	if !fallback.Decide(fmt.Errorf("gomr fs has no command %s", args[0])) {
+		return 0
+	}
+	return unknownCommand(args[0], o.Stderr)
 }
 
-func newShell(ctx context.Context, c *conf.Conf, cmd *command, stdin io.Reader, stdout, stderr io.Writer) *shell {
-	s := &shell{ctx: ctx, conf: c, systems: fs.NewSystems(c), command: cmd, stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, notes: stderr}
-	s.stdout, _ = stdout.(*os.File)
-	if _, quiet := stderr.(Quiet); quiet {
-		s.notes = io.Discard
+func newShell(ctx context.Context, cmd *command, o Options) *shell {
+	s := &shell{
+		ctx: ctx, conf: o.Conf, systems: fs.NewSystems(o.Conf), command: cmd, quiet: o.Quiet, dryRun: o.DryRun,
+		stdin: o.Stdin, out: bufio.NewWriterSize(o.Stdout, 64<<10), stderr: o.Stderr,
+		fallback: cmp.Or[Fallback](o.Fallback, noFallback{}),
 	}
+	s.stdout, _ = o.Stdout.(*os.File)
 	return s
 }
-
-// Quiet is a standard error that gets failures alone: no bar, since it is no terminal, and no summary.
-type Quiet struct{ io.Writer }
 
 // runUntilSignal also ends a command that is stuck on a pipe or a silent server.
 func (s *shell) runUntilSignal(args []string) int {
@@ -91,7 +110,12 @@ func (s *shell) runUntilSignal(args []string) int {
 	return exitInterrupted
 }
 
-func help(names []string, stdout, stderr io.Writer) int {
+func help(args []string, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		_, _ = fmt.Fprint(stderr, Help)
+		return exitUsage
+	}
+	names := args[1:]
 	if len(names) == 0 {
 		_, _ = fmt.Fprint(stdout, Help)
 	}
@@ -126,6 +150,13 @@ func (s *shell) run(args []string) int {
 	if err == nil {
 		err = cmd.run(s)
 	}
+	if unsupported.Is(err) {
+		s.decide(err)
+	}
+	s.decide(nil)
+	if s.declined {
+		return 0
+	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage {
 		_, _ = fmt.Fprintf(s.stderr, "%s: %v\n%s\n", cmd.typed(), err, cmd.usageLine())
 		return exitUsage
@@ -144,13 +175,19 @@ func (s *shell) run(args []string) int {
 // stopped reports whether there is no point in going on.
 func (s *shell) stopped() bool {
 	_, outErr := s.out.Write(nil)
-	return s.ctx.Err() != nil || outErr != nil && s.command.kind == reads
+	return s.declined || s.ctx.Err() != nil || outErr != nil && s.command.kind == reads
 }
 
 // report shows an error, if there is one, and fails the command, which goes on to its next path.
 func (s *shell) report(err error) {
+	if unsupported.Is(err) {
+		s.decide(err)
+	}
 	if err == nil || s.stopped() {
 		return
+	}
+	if failed, ok := errors.AsType[*copier.Error](err); ok {
+		err = pathError{failed.Shown, cause(failed.Err)}
 	}
 	s.warn(err.Error())
 	s.status = exitFailed
@@ -159,12 +196,20 @@ func (s *shell) report(err error) {
 	}
 }
 
-func (s *shell) warn(message string) {
-	_ = s.out.Flush()
-	_, _ = fmt.Fprintf(s.stderr, "%s: %s\n", s.command.name, message)
+func (s *shell) warn(text string) {
+	switch {
+	case !s.decided:
+		s.heldBack = append(s.heldBack, text)
+	case !s.declined:
+		_ = s.out.Flush()
+		_, _ = fmt.Fprintf(s.stderr, "%s: %s\n", s.command.name, text)
+	}
 }
 
 func (s *shell) printf(format string, args ...any) {
+	if s.decide(nil); s.declined {
+		return
+	}
 	_, _ = fmt.Fprintf(s.out, format, args...)
 	if s.command.kind != reads {
 		_ = s.out.Flush()
@@ -178,6 +223,7 @@ type pathError struct {
 }
 
 func (e pathError) Error() string { return "`" + e.shown + "': " + e.err.Error() }
+func (e pathError) Unwrap() error { return e.err }
 
 // message is a cause in Hadoop's words.
 type message string
@@ -191,8 +237,6 @@ const (
 	errNotDir    message = "Is not a directory"
 	errNotEmpty  message = "Directory is not empty"
 	errForbidden message = "Permission denied"
-
-	errChangedSource message = "Changed while it was copied, and so was not deleted"
 )
 
 // cause strips the operation and path, often a temporary one, that a file system put before err.
@@ -203,12 +247,17 @@ func cause(err error) error {
 		err = e.Err
 	}
 	switch {
+	case unsupported.Is(err):
 	case errors.Is(err, syscall.ENOTEMPTY):
 		return errNotEmpty
 	case errors.Is(err, os.ErrNotExist):
 		return errMissing
 	case errors.Is(err, os.ErrExist):
 		return errExists
+	case errors.Is(err, syscall.EISDIR):
+		return errIsDir
+	case errors.Is(err, syscall.ENOTDIR):
+		return errNotDir
 	case err == syscall.EACCES: //nolint:errorlint // a wrapped one says more
 		return errForbidden
 	}

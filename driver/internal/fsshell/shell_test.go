@@ -35,7 +35,7 @@ func (r result) want(t *testing.T, status int, texts ...string) {
 
 func runWith(ctx context.Context, c *conf.Conf, stdin string, args ...string) result {
 	var out, messages bytes.Buffer
-	status := Run(ctx, c, args, strings.NewReader(stdin), &out, &messages)
+	status := Run(ctx, args, Options{Conf: c, Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &messages})
 	return result{status, out.String(), messages.String()}
 }
 
@@ -107,7 +107,7 @@ func startPut(ctx context.Context, t *testing.T, c *conf.Conf, target string) (s
 	status = make(chan int, 1)
 	go func() {
 		defer func() { _ = r.Close() }()
-		status <- Run(ctx, c, []string{"-put", "-f", "-", target}, r, io.Discard, io.Discard)
+		status <- Run(ctx, []string{"-put", "-f", "-", target}, Options{Conf: c, Stdin: r, Stdout: io.Discard, Stderr: io.Discard})
 	}()
 	for range 3 {
 		_, err := io.WriteString(w, "unfinished ")
@@ -124,7 +124,7 @@ func interruptedPut(t *testing.T, c *conf.Conf, target string) int {
 	return <-status
 }
 
-const crc = checksumMagic + "sums"
+const crc = "crc\x00sums"
 
 func TestChanges(t *testing.T) {
 	for _, c := range []struct {
@@ -147,7 +147,7 @@ func TestChanges(t *testing.T) {
 		{name: "a file is not moved onto itself", before: files{"a": "A", "l": "-> a"},
 			line: "-moveFromLocal -f a l", status: 1, says: "identical"},
 		{name: "a move does not replace what it has just moved", before: files{"a/log": "A", "b/log": "B", "to/log": "old"},
-			line: "-moveFromLocal -f a/log b/log to", status: 1, says: "`b/log': would replace `a/log'",
+			line: "-moveFromLocal -f a/log b/log to", status: 1, says: "`b/log': it would land on the same path as a/log",
 			after: files{"a/": "", "b/log": "B", "to/log": "A"}},
 		{name: "a merge is not merged again", before: files{"d/a": "A", "d/all": "A"},
 			line: "-getmerge d d/all", status: 1, says: "`d/all': Is both a source and the target"},

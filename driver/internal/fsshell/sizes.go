@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gomr/runner/fs"
 )
@@ -17,24 +18,34 @@ func summarize(ctx context.Context, it *item, snapshots bool) (fs.Summary, error
 		sum, err := server.Summary(ctx, name)
 		return sum, it.fail(err)
 	}
-	sum := fs.Summary{NameQuota: -1, SpaceQuota: -1}
-	err := addUp(ctx, it, &sum)
-	return sum, err
+	return addUp(ctx, it)
 }
 
-func addUp(ctx context.Context, it *item, sum *fs.Summary) error {
-	if !it.Dir {
-		sum.Files++
-		sum.Size += it.Size
-		sum.Space += it.Size * int64(it.Replication)
+func addUp(ctx context.Context, root *item) (fs.Summary, error) {
+	var mu sync.Mutex
+	sum := fs.Summary{NameQuota: -1, SpaceQuota: -1}
+	add := func(nodes ...*fs.Node) {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, n := range nodes {
+			if n.Dir {
+				sum.Folders++
+				continue
+			}
+			sum.Files++
+			sum.Size += n.Size
+			sum.Space += n.Size * int64(n.Replication)
+		}
+	}
+	add(&fs.Node{Entry: root.entry()})
+	w := fs.Walker{List: listShown, Follow: fs.FollowAll, Parallel: true}
+	w.Leave = func(folder *fs.Node) error {
+		add(folder.Children...)
 		return nil
 	}
-	sum.Folders++
-	children, err := it.children(ctx)
-	for i := 0; i < len(children) && err == nil; i++ {
-		err = addUp(ctx, children[i], sum)
-	}
-	return err
+	w.Failed = func(n *fs.Node, err error) error { return root.inside(n.Entry).fail(err) }
+	err := w.Walk(ctx, root.entry())
+	return sum, err
 }
 
 func (s *shell) du() error {
@@ -51,8 +62,7 @@ func (s *shell) du() error {
 		if s.flags.has("s") || !it.Dir {
 			return addRow(it)
 		}
-		children, err := it.children(s.ctx)
-		storedOrder(children)
+		children, err := s.children(it, listStored)
 		s.each(children, addRow)
 		return err
 	}))
@@ -80,13 +90,14 @@ func (s *shell) count() error {
 		}
 		s.printf("%s\n", name)
 	}
+	items := s.expandAll(s.operands)
 	if quotas && s.flags.has("x") {
 		s.printf("q or u option is given, the -x option is ignored.\n")
 	}
 	if s.flags.has("v") {
 		row("QUOTA", "REM_QUOTA", "SPACE_QUOTA", "REM_SPACE_QUOTA", "DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME")
 	}
-	s.each(s.expandAll(s.operands), existing(func(it *item) error {
+	s.each(items, existing(func(it *item) error {
 		sum, err := summarize(s.ctx, it, quotas || !s.flags.has("x"))
 		if err != nil {
 			return err

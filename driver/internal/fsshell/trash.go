@@ -68,7 +68,7 @@ func (s *shell) moveToTrash(it *item) (bool, error) {
 	default:
 		target, err = trashName(s.ctx, trash, it.path)
 		if err == nil {
-			err = s.discard(it, target)
+			err = s.rename(it, &item{path: target, shown: target.String()})
 		}
 	}
 	if err != nil {
@@ -76,14 +76,6 @@ func (s *shell) moveToTrash(it *item) (bool, error) {
 	}
 	_, _ = fmt.Fprintf(s.stderr, "Moved: '%s' to trash at: %s\n", it.path.URI(), target.URI())
 	return true, nil
-}
-
-func (s *shell) discard(it *item, target fs.Path) error {
-	c, err := s.newCopier()
-	if err != nil {
-		return err
-	}
-	return c.rename(it, &item{path: target, shown: target.String()})
 }
 
 // trashName returns a free name for p below the trash's Current, and makes the folders above it,

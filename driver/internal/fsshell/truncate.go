@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -32,7 +33,7 @@ func (s *shell) truncate() error {
 		default:
 			s.printf("Truncating %s to length: %d. Wait for block recovery to complete before further updating this file.\n", it.shown, size)
 		}
-		return dropChecksum(s.ctx, it.path)
+		return copier.DropChecksum(s.ctx, it.path)
 	}))
 	s.each(awaited, func(it *item) error {
 		s.printf("Waiting for %s ...\n", it.shown)

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -229,21 +230,25 @@ func (m mirror) isOutput(p fs.Path) bool {
 	return slices.ContainsFunc(m.outputs, func(out *output) bool { return out.holds(p) })
 }
 
+var errFound = errors.New("found")
+
 // reaches reports whether a pattern leads to any file that is neither hidden nor excepted.
 func reaches(ctx context.Context, pattern fs.Path, except func(fs.Path) bool) (bool, error) {
-	entries, err := fs.Glob(ctx, pattern)
-	for len(entries) > 0 && err == nil {
-		entry := entries[0]
-		entries = entries[1:]
-		if fs.IsHidden(entry.Path.Base()) || except(entry.Path) {
-			continue
+	w := fs.Walker{Follow: fs.FollowAll, Visit: func(n *fs.Node) error {
+		switch {
+		case fs.IsHidden(n.Path.Base()) || except(n.Path):
+			return fs.SkipDir
+		case !n.Dir:
+			return errFound
 		}
-		if !entry.Dir {
-			return true, nil
-		}
-		var children []fs.Entry
-		children, err = entry.Path.List(ctx)
-		entries = append(entries, children...)
+		return nil
+	}}
+	matches, err := fs.Glob(ctx, pattern)
+	for i := 0; i < len(matches) && err == nil; i++ {
+		err = w.Walk(ctx, matches[i])
+	}
+	if errors.Is(err, errFound) {
+		return true, nil
 	}
 	return false, err
 }

@@ -40,7 +40,7 @@ func (r *result) scan(ctx context.Context, visit func(line)) error {
 	case r.output == printed:
 		return scanPrinted(ctx, r.dir, visit)
 	}
-	return r.scanFolder(ctx, r.dir, "", visit)
+	return r.scanFolder(ctx, visit)
 }
 
 func scanPrinted(ctx context.Context, file fs.Path, visit func(line)) error {
@@ -55,25 +55,20 @@ func scanPrinted(ctx context.Context, file fs.Path, visit func(line)) error {
 	return err
 }
 
-// scanFolder scans dir, which lies at below within the output.
-func (r *result) scanFolder(ctx context.Context, dir fs.Path, below string, visit func(line)) error {
-	entries, err := dir.List(ctx)
+func (r *result) scanFolder(ctx context.Context, visit func(line)) error {
+	root, err := r.dir.Entry(ctx)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
+	return fs.Walker{Follow: fs.FollowAll, Visit: func(n *fs.Node) error {
 		switch {
-		case fs.IsHidden(entry.Name):
-		case entry.Dir:
-			err = r.scanFolder(ctx, entry.Path, path.Join(below, entry.Name), visit)
-		default:
-			err = r.scanFile(ctx, entry, below, visit)
+		case n.Parent != nil && fs.IsHidden(n.Name):
+			return fs.SkipDir
+		case n.Dir:
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return r.scanFile(ctx, n.Entry, path.Dir(n.Rel()), visit)
+	}}.Walk(ctx, root)
 }
 
 func (r *result) scanFile(ctx context.Context, file fs.Entry, below string, visit func(line)) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"path"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,9 +32,9 @@ func finishTree(ctx context.Context, root fs.Path, run string, old *oldResult) e
 			return err
 		}
 	}
-	info, err := root.Stat(ctx)
+	top, err := root.Entry(ctx)
 	if err == nil {
-		err = f.finishFolder(ctx, fs.Entry{Path: root, Info: info}, ".")
+		err = fs.Walker{Leave: func(dir *fs.Node) error { return f.finishFolder(ctx, dir) }}.Walk(ctx, top)
 	}
 	return errors.Join(err, f.syncs.Wait())
 }
@@ -76,39 +75,33 @@ func moreClosed(soFar *fs.Access, next fs.Access) *fs.Access {
 	return soFar
 }
 
-func (f *finisher) finishFolder(ctx context.Context, dir fs.Entry, name string) error {
-	entries, err := dir.Path.List(ctx)
-	if err != nil {
-		return err
-	}
+// finishFolder serves a folder and its files, after the folders in it.
+func (f *finisher) finishFolder(ctx context.Context, dir *fs.Node) error {
 	folderMark := mark{run: f.run}
-	for _, entry := range entries {
-		inner := path.Join(name, entry.Name)
-		switch {
-		case entry.Link:
-			folderMark.entries = append(folderMark.entries, entry.Name)
-		case entry.Dir:
-			err = f.finishFolder(ctx, entry, inner)
-		default:
-			if !isStandard(entry.Name) && (mark{run: f.run}).write(ctx, entry.Path) != nil { // as when it is read-only
-				folderMark.entries = append(folderMark.entries, entry.Name)
-			}
-			err = f.restrict(ctx, entry, inner, f.closedFile)
+	for _, child := range dir.Children {
+		if child.Link {
+			folderMark.entries = append(folderMark.entries, child.Name)
 		}
-		if err != nil {
+		if child.Link || child.Dir {
+			continue
+		}
+		if !isStandard(child.Name) && (mark{run: f.run}).write(ctx, child.Path) != nil { // as when it is read-only
+			folderMark.entries = append(folderMark.entries, child.Name)
+		}
+		if err := f.restrict(ctx, child, f.closedFile); err != nil {
 			return err
 		}
 	}
 	_ = folderMark.write(ctx, dir.Path) // without it, --overwrite goes by names alone
-	if err := f.restrict(ctx, dir, name, f.closedFolder); err != nil {
+	if err := f.restrict(ctx, dir, f.closedFolder); err != nil {
 		return err
 	}
 	f.syncs.Go(func() error { return dir.Path.SyncDir(ctx) })
 	return nil
 }
 
-func (f *finisher) restrict(ctx context.Context, entry fs.Entry, name string, otherwise *fs.Access) error {
-	old, known := f.old[name]
+func (f *finisher) restrict(ctx context.Context, entry *fs.Node, otherwise *fs.Access) error {
+	old, known := f.old[entry.Rel()]
 	if !known && otherwise == nil {
 		return nil
 	}

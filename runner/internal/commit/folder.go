@@ -44,35 +44,32 @@ func (f *Folder) Seal(ctx context.Context, marked bool) error {
 // renamesAtOnce keeps many files from waiting on one round trip after another.
 const renamesAtOnce = 8
 
-func moveInto(ctx context.Context, from, to fs.Path) error {
-	entries, err := from.List(ctx)
+// walkFiles walks what other programs have written below a folder, which they may not have made.
+func walkFiles(ctx context.Context, dir fs.Path, w fs.Walker) error {
+	root, err := dir.Entry(ctx)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if err := moveEntry(ctx, entry, to.Join(entry.Name)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return w.Walk(ctx, root)
 }
 
-func moveEntry(ctx context.Context, entry fs.Entry, to fs.Path) error {
-	if entry.Dir && !entry.Link {
-		if err := to.MkdirAll(ctx); err != nil {
-			return err
+func moveInto(ctx context.Context, from, to fs.Path) error {
+	return walkFiles(ctx, from, fs.Walker{Visit: func(n *fs.Node) error {
+		switch {
+		case n.Parent == nil:
+			return nil
+		case n.Dir && !n.Link:
+			return to.Join(n.Rel()).MkdirAll(ctx)
+		case n.Regular() && !n.Link && n.Path.IsLocal(): // the program that wrote it has hardly synced it
+			if err := syncLocal(n.Path.Name); err != nil {
+				return err
+			}
 		}
-		return moveInto(ctx, entry.Path, to)
-	}
-	if entry.Regular() && !entry.Link && entry.Path.IsLocal() { // the program that wrote it has hardly synced it
-		if err := syncLocal(entry.Path.Name); err != nil {
-			return err
-		}
-	}
-	return moveFile(ctx, entry.Path, to)
+		return moveFile(ctx, n.Path, to.Join(n.Rel()))
+	}})
 }
 
 func syncLocal(name string) error {

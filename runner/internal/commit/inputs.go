@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strings"
 
 	"gomr/runner/fs"
 )
@@ -36,24 +35,11 @@ func CheckInputs(ctx context.Context, target fs.Path, inputs []fs.Path) error {
 // isSame reports whether p is the folder dir, under whatever name.
 func isSame(ctx context.Context, p fs.Path, dir fs.Entry) bool {
 	switch {
-	case p == dir.Path:
-		return true
-	case p.IsObjectStore() && dir.Path.IsObjectStore(): // s3: and s3a: lead to one bucket
-		return withoutScheme(p) == withoutScheme(dir.Path)
-	case p.IsLocal() != dir.Path.IsLocal():
-		return false
-	case p.IsLocal():
-		first, err1 := os.Stat(p.Name)
-		second, err2 := os.Stat(dir.Path.Name)
-		return err1 == nil && err2 == nil && os.SameFile(first, second)
-	case p.Base() != dir.Path.Base() || dir.ID == "":
+	case p.IsObjectStore():
+		return dir.Is(fs.Entry{Path: p})
+	case !p.IsLocal() && p.Base() != dir.Path.Unwrapped().Base() && p.Unwrapped() == p: // spares the server a request
 		return false
 	}
-	twin, err := p.Stat(ctx) // two host names or a mount table may lead to one NameNode
-	return err == nil && twin.ID == dir.ID && twin.ModTime.Equal(dir.ModTime)
-}
-
-func withoutScheme(p fs.Path) string {
-	_, rest, _ := strings.Cut(p.Unwrapped().URI(), ":")
-	return rest
+	twin, err := p.Entry(ctx)
+	return err == nil && dir.Is(twin)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path"
@@ -23,11 +24,13 @@ type manifest struct {
 	Marked bool                 `json:"marked"`
 	// OldMarked says that it replaces a result which had a _SUCCESS file.
 	OldMarked bool `json:"oldMarked"`
+	// OldHalfCopied says that it replaces a copy which was cut short.
+	OldHalfCopied bool `json:"oldHalfCopied,omitempty"`
 }
 
 // staleNames returns the entries that are neither among the new files nor above one.
 func (o *oldResult) staleNames(files []string) (stale []string) {
-	kept := map[string]bool{".": true, successName: true}
+	kept := map[string]bool{".": true, successName: true, fs.PublishingName: true}
 	for _, name := range files {
 		for ; !kept[name]; name = path.Dir(name) {
 			kept[name] = true
@@ -107,11 +110,13 @@ func (m *manifest) undo(ctx context.Context, out output) error {
 	switch {
 	case err != nil:
 	case begun.Load():
-		m.OldMarked = false // in case this is cut short, and the rest looks untouched
+		m.OldMarked, m.OldHalfCopied = false, false // in case this is cut short, and the rest looks untouched
 		err = m.write(ctx, out)
 		if err == nil {
 			err = inParallel(append(names, m.Stale...), func(name string) error { return out.Join(name).RemoveAll(ctx) })
 		}
+	case m.OldHalfCopied:
+		return overwriteFile(ctx, out.Join(fs.PublishingName), nil)
 	case m.OldMarked:
 		err = overwriteFile(ctx, out.Join(successName), nil)
 	}
@@ -139,7 +144,7 @@ func (o output) settle(ctx context.Context) error {
 	return nil
 }
 
-// readManifest returns nil if there is none.
+// readManifest returns nil if there is none. An empty file is a copy's mark, which stays until a result is whole.
 func (o output) readManifest(ctx context.Context) (*manifest, error) {
 	file := o.Join(fs.PublishingName)
 	r, err := file.Open(ctx)
@@ -151,7 +156,11 @@ func (o output) readManifest(ctx context.Context) (*manifest, error) {
 	}
 	defer func() { _ = r.Close() }()
 	m := new(manifest)
-	if err := json.NewDecoder(r).Decode(m); err != nil {
+	err = json.NewDecoder(r).Decode(m)
+	if err == io.EOF {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", file, err)
 	}
 	for _, name := range slices.AppendSeq(slices.Clone(m.Stale), maps.Keys(m.Files)) {

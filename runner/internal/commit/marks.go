@@ -99,7 +99,10 @@ func withoutChecksum(name string) string {
 // isStandard reports whether only a job would give a file this name.
 func isStandard(name string) bool {
 	name = withoutChecksum(name)
-	if name == successName || name == emptyName || name == "part-00000" || name == "part-r-00000" { // spares a small job the pattern
+	switch name {
+	case successName, emptyName, fs.PublishingName:
+		return true
+	case "part-00000", "part-r-00000": // spares a small job the pattern
 		return true
 	}
 	parsed, ok := parseFileName(name)

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -14,10 +15,11 @@ import (
 type oldResult struct {
 	entries map[string]fs.Entry // by their names below the output, which itself is "."
 
-	marked    bool // a run of gomr published it
-	finished  bool // it has a _SUCCESS file
-	markless  bool // its volume keeps no marks
-	targetDir fs.Path
+	marked     bool // a run of gomr published it
+	finished   bool // it has a _SUCCESS file
+	halfCopied bool // it is the copy of a result, which was cut short
+	markless   bool // its volume keeps no marks
+	targetDir  fs.Path
 }
 
 // inspect returns nil if target does not exist, and refuses one that may not be replaced.
@@ -34,48 +36,46 @@ func inspect(ctx context.Context, target fs.Path, overwrite bool) (*oldResult, e
 		return nil, taken("--overwrite replaces only a folder of results, and %s is a file or a link", target)
 	}
 	old := &oldResult{entries: map[string]fs.Entry{".": {Path: target, Info: info}}, targetDir: target}
-	if err := old.addFolder(ctx, "."); err != nil {
+	if err := (fs.Walker{List: old.addFolder}).Walk(ctx, old.entries["."]); err != nil {
 		return nil, err
 	}
 	return old, nil
 }
 
-// addFolder adds the entries of a folder, and refuses one that no job wrote there.
-func (o *oldResult) addFolder(ctx context.Context, name string) error {
-	dir := o.targetDir.Join(name)
-	entries, err := dir.List(ctx)
+// addFolder adds and returns the entries of a folder, and refuses one that no job wrote there.
+func (o *oldResult) addFolder(ctx context.Context, dir fs.Entry) ([]fs.Entry, error) {
+	entries, err := dir.Path.List(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	folderMark, err := readMark(ctx, dir)
+	folderMark, err := readMark(ctx, dir.Path)
 	o.markless = errors.Is(err, errors.ErrUnsupported)
 	if err != nil && !o.markless {
-		return err
+		return nil, err
 	}
-	hasSuccess := slices.ContainsFunc(entries, func(e fs.Entry) bool { return e.Name == successName })
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.Entry) bool { return e.Name == name })
+	}
+	name := copier.Spell(dir.Path, o.targetDir, ".")
 	if name == "." {
-		o.marked, o.finished = folderMark.run != "", hasSuccess
-	} else if hasSuccess && !o.marked { // it is another job's output
-		return o.refuse(name)
+		o.marked, o.finished, o.halfCopied = folderMark.run != "", has(successName), has(fs.PublishingName)
+	} else if has(successName) && !o.marked { // it is another job's output
+		return nil, o.refuse(name)
 	}
+	entries = slices.DeleteFunc(entries, func(e fs.Entry) bool {
+		_, isStage := fs.CopyWork.Owner(e.Name)
+		return isStage && o.halfCopied || isPhantom(ctx, e)
+	})
 	hasParts := slices.ContainsFunc(entries, func(e fs.Entry) bool { return isStandard(e.Name) })
 	for _, entry := range entries {
-		if isPhantom(ctx, entry) {
-			continue
-		}
 		inner := path.Join(name, entry.Name)
 		known := entry.Regular() && !entry.Link && isStandard(entry.Name) || folderMark.vouchesFor(ctx, entry)
 		if !known && !o.looksPublished(entry, len(entries), hasParts) && !wasUploaded(ctx, entry) {
-			return o.refuse(inner)
+			return nil, o.refuse(inner)
 		}
 		o.entries[inner] = entry
-		if entry.Dir && !entry.Link {
-			if err := o.addFolder(ctx, inner); err != nil {
-				return err
-			}
-		}
 	}
-	return nil
+	return entries, nil
 }
 
 // isPhantom reports whether an entry is a folder with no object in it, which MinIO lists in place of a part whose
@@ -95,9 +95,9 @@ func (o *oldResult) looksPublished(entry fs.Entry, siblings int, hasParts bool) 
 	case o.marked || entry.Link:
 		return false
 	case entry.Dir:
-		return o.finished
+		return o.finished || o.halfCopied
 	}
-	return entry.Regular() && (o.finished || hasParts) && isNamedOutput(entry.Name, siblings, o.markless)
+	return entry.Regular() && (o.finished || o.halfCopied || hasParts) && isNamedOutput(entry.Name, siblings, o.markless)
 }
 
 func (o *oldResult) refuse(name string) error {

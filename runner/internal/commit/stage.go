@@ -5,9 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	iofs "io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"gomr/runner/fs"
@@ -76,7 +74,7 @@ func (s *Stage) open(ctx context.Context, reap Reaper, private bool) error {
 			return err
 		}
 	}
-	if err := RemoveTree(ctx, work); err != nil {
+	if err := work.RemoveTree(ctx); err != nil {
 		return fmt.Errorf("clear an earlier run's leftovers: %w", err)
 	}
 	if err := s.Scratch().MkdirAll(ctx); err != nil || !private {
@@ -126,22 +124,7 @@ func (s *Stage) Scratch() fs.Path { return s.dir.Join(cover) }
 func (s *Stage) Close(ctx context.Context) error {
 	ctx, release := fs.CleanUpContext(ctx)
 	defer release()
-	err := RemoveTree(ctx, s.dir)
+	err := s.dir.RemoveTree(ctx)
 	_ = s.dir.Dir().Remove(ctx) // unless a run that took over the claim is using it
 	return errors.Join(err, s.claim.Release(ctx))
-}
-
-// RemoveTree is RemoveAll for a tree in which a task or a user may have made local folders read-only.
-func RemoveTree(ctx context.Context, dir fs.Path) error {
-	err := dir.RemoveAll(ctx)
-	if !errors.Is(err, os.ErrPermission) || !dir.IsLocal() {
-		return err
-	}
-	_ = filepath.WalkDir(dir.Name, func(name string, entry iofs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // RemoveAll reports what is still in the way
-		}
-		return nil
-	})
-	return dir.RemoveAll(ctx)
 }

@@ -5,16 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"path"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"gomr/conf"
+	"gomr/internal/copier"
 	"gomr/runner/fs"
 )
 
@@ -132,49 +130,26 @@ func (u *Uploader) add(name string, upload fs.Upload) error {
 	return nil
 }
 
-// Adopt is Result's. It uploads the files, since they cannot be moved.
+// Adopt uploads the files, since they cannot be moved. A store has no links, so each stands for what it leads to.
 func (u *Uploader) Adopt(ctx context.Context, dir fs.Path) error {
-	files, err := filesBelow(ctx, dir, ".")
-	if err != nil {
-		return err
-	}
 	var uploads errgroup.Group
 	uploads.SetLimit(renamesAtOnce)
-	for _, name := range files {
-		if name != successName {
-			uploads.Go(func() error { return u.adoptFile(ctx, dir.Join(name), name) })
+	err := walkFiles(ctx, dir, fs.Walker{Follow: fs.FollowAll, Visit: func(n *fs.Node) error {
+		if name := n.Rel(); !n.Dir && name != successName {
+			uploads.Go(func() error { return u.adoptFile(ctx, n.Entry, name) })
 		}
-	}
-	return uploads.Wait()
+		return nil
+	}})
+	return cmp.Or(uploads.Wait(), err)
 }
 
-func filesBelow(ctx context.Context, root fs.Path, dir string) (names []string, err error) {
-	entries, err := root.Join(dir).List(ctx)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		more := []string{path.Join(dir, entries[i].Name)}
-		if entries[i].Dir {
-			more, err = filesBelow(ctx, root, more[0])
-		}
-		names = append(names, more...)
-	}
-	return names, err
-}
-
-func (u *Uploader) adoptFile(ctx context.Context, file fs.Path, name string) error {
-	r, err := file.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = r.Close() }()
+func (u *Uploader) adoptFile(ctx context.Context, file fs.Entry, name string) error {
 	w, err := u.stage(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer w.Abort()
-	if _, err := io.Copy(w, r); err != nil {
+	if err := copier.Send(ctx, w, file); err != nil {
 		return err
 	}
 	if err := w.Close(); err != nil {
@@ -204,6 +179,7 @@ func (u *Uploader) Ready(ctx context.Context) error {
 	}
 	if old != nil {
 		u.manifest.Stale, u.manifest.OldMarked = old.staleNames(slices.Collect(maps.Keys(files))), old.finished
+		u.manifest.OldHalfCopied = old.halfCopied
 	}
 	if err := u.claim.Check(ctx); err != nil {
 		return fmt.Errorf("this run no longer holds the output %s: %w", out, err)

@@ -16,7 +16,7 @@ import (
 )
 
 // An attempt runs a task once, on a goroutine of its own. Go cannot stop a goroutine, so an attempt that must end
-// early is abandoned: it gets no more records, and its output is never used.
+// early is abandoned: its next loop unwinds it, and its output is never used.
 type attempt struct {
 	task        *task.Attempt
 	output      commit.Attempt
@@ -33,10 +33,7 @@ type attempt struct {
 	err     error
 }
 
-var (
-	errJobOver = errors.New("the job ended")
-	errExited  = errors.New("the task's goroutine exited without returning")
-)
+var errJobOver = errors.New("the job ended")
 
 // maxJobLogs bounds the logs that a job keeps of its successful attempts.
 const maxJobLogs = 4 << 20
@@ -49,7 +46,7 @@ func (p *phase) launch(ctx context.Context, i int, speculative bool) {
 	now := time.Now()
 	a := &attempt{
 		output: p.Result.NewAttempt(id.String()), record: len(p.status.Attempts), speculative: speculative,
-		abandoned: make(chan struct{}), start: now, heard: now, err: errExited,
+		abandoned: make(chan struct{}), start: now, heard: now,
 	}
 	folder, removeFolder := p.folders.Folder(id)
 	resources := p.lend(i)
@@ -65,19 +62,15 @@ func (p *phase) launch(ctx context.Context, i int, speculative bool) {
 	}
 
 	p.attempts.Go(func() {
-		defer func() {
-			if a.err == nil || !p.keeps { // else it goes with the job
-				removeFolder()
-			}
-		}()
-		defer func() {
-			select {
-			case p.results <- a:
-			case <-a.abandoned:
-				shuffle.Release(a.outcome.Runs)
-			}
-		}()
 		a.outcome, a.err = a.task.Run()
+		select {
+		case p.results <- a:
+		case <-a.abandoned:
+			shuffle.Release(a.outcome.Runs)
+		}
+		if a.err == nil || !p.keeps { // else it goes with the job
+			removeFolder()
+		}
 	})
 }
 

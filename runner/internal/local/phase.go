@@ -168,7 +168,6 @@ func (p *phase) attemptsAt(i int) []*attempt {
 
 // poll collects progress, and ends the attempts that have shown no life for too long.
 func (p *phase) poll(now time.Time) error {
-	timeout := p.timeout
 	for _, a := range slices.Clone(p.running) {
 		if !slices.Contains(p.running, a) { // it has just gone with its twin
 			continue
@@ -179,13 +178,24 @@ func (p *phase) poll(now time.Time) error {
 		}
 		if alive {
 			a.heard = now
-		} else if timeout > 0 && now.Sub(a.heard) > timeout {
-			cause := fmt.Errorf("timed out after %v with no progress%s; raise mapreduce.task.timeout if that is normal%s",
-				timeout, a.where(), a.task.StallReport())
+		}
+		if cause := p.whyStuck(a, now.Sub(a.heard)); cause != nil {
 			if err := p.fail(a, cause); err != nil {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// whyStuck returns the failure of an attempt that has been silent for so long, or nil if it may go on.
+func (p *phase) whyStuck(a *attempt, silence time.Duration) error {
+	if cause := a.task.Err(); cause != nil && silence > task.UnwindTime {
+		return cause
+	}
+	if p.timeout > 0 && silence > p.timeout {
+		return fmt.Errorf("timed out after %v with no progress%s; raise mapreduce.task.timeout if that is normal%s",
+			p.timeout, a.where(), a.task.StallReport())
 	}
 	return nil
 }

@@ -100,6 +100,9 @@ func (g *Groups) leave(next groupState) {
 	}
 }
 
+// CutShort reports whether the records have stopped because the task has ended.
+func (g *Groups) CutShort() bool { return g.state == ended && g.task.Err() != nil }
+
 // Inside reports whether NextGroup's last answer was true, so that there is a FirstKey.
 func (g *Groups) Inside() bool { return g.Groups > 0 && !g.finished }
 

@@ -1,6 +1,7 @@
 package raw
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"runtime"
@@ -9,15 +10,31 @@ import (
 	"strings"
 )
 
-// Protect calls f, and returns a panic as an error that carries the stack.
-func Protect(f func() error) (err error) {
+var errExited = errors.New("the function's goroutine exited without returning")
+
+// Protect calls f, and returns a panic as an error that carries the stack. It gives f a goroutine of its own, which
+// [Unwind] can end.
+func Protect(f func() error) error {
+	result := make(chan error, 1)
+	go runProtected(f, result)
+	return <-result
+}
+
+func runProtected(f func() error, result chan<- error) {
+	err := errExited
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v%s", p, describeStack())
 		}
+		result <- err
 	}()
-	return f()
+	err = f()
 }
+
+// Unwind leaves the job's function from inside a loop whose task has ended, so that the code after the loop cannot
+// take a part of the input for all of it. A panic would not do: the job could recover from it, and on a goroutine
+// that the job has started it would end the process.
+func Unwind() { runtime.Goexit() }
 
 // describeStack gives a line to each call between Protect and the panic. Where the job's own code is among them, it
 // leaves out the engine's.
@@ -49,7 +66,7 @@ func panickingFrames() (frames []runtime.Frame) {
 		switch {
 		case frame.Function == "runtime.gopanic":
 			panicked = true
-		case frame.Function == thisPackage+".Protect":
+		case frame.Function == thisPackage+".runProtected":
 			return frames
 		case panicked && !strings.HasPrefix(frame.Function, "runtime."):
 			frames = append(frames, frame)

@@ -18,6 +18,8 @@ type Source struct {
 	Read int64
 	// Ended says that Next has returned false, so that there is no current record.
 	Ended bool
+
+	checked bool // for an error after the end, which may take a request to a server
 }
 
 // Next moves to the next record and returns its value, which is lent until the next call. It returns false at the
@@ -49,6 +51,17 @@ func Each[R any](s *Source, typed format.Typed[R]) iter.Seq[R] {
 		}
 		s.Ended = true
 	}
+}
+
+// CutShort reports whether the task has ended. If the split could not be read, it ends the task first.
+func (s *Source) CutShort() bool {
+	if !s.checked && s.Task.Err() == nil {
+		s.checked = s.Ended
+		if err := s.Err(); err != nil {
+			s.Task.FailReading(s.Input.Explain(s.Task.Context(), s.File.Split, err))
+		}
+	}
+	return s.Task.Err() != nil
 }
 
 // Report tells the engine how far the task has read, and reports whether it should go on. Next calls it now and then.

@@ -17,7 +17,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
-	iofs "io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +24,7 @@ import (
 	"strings"
 	"time"
 
+	"gomr/internal/copier"
 	"gomr/internal/shellword"
 	"gomr/runner/format"
 	"gomr/runner/fs"
@@ -42,6 +42,8 @@ const (
 	inputsName  = "inputs"
 	outputName  = "output"
 )
+
+const keptMode = 0o700
 
 // A Failed is an attempt whose job still holds its input.
 type Failed struct {
@@ -104,13 +106,14 @@ func (f Failed) keepFolder(ctx context.Context, dir string) ([]sideFile, error) 
 	if err != nil {
 		return nil, err
 	}
-	work := filepath.Join(dir, workName)
-	if err := side.Copy(ctx, folder, work); err != nil {
+	// The links to the side files are the only ones that would lead nowhere after the job. The task may have made
+	// others, to anything.
+	isSideFile := func(link *fs.Node) bool { return side.IsLinkToCopy(folder, link.Path) }
+	work, err := f.Plan.Systems.Local(filepath.Join(dir, workName))
+	if err != nil {
 		return nil, err
 	}
-	err = filepath.WalkDir(work, func(name string, _ iofs.DirEntry, err error) error {
-		return cmp.Or(err, os.Chmod(name, 0o700))
-	})
+	err = copier.Copy(ctx, folder, copier.Options{Target: work, Follow: isSideFile, Scratch: keptMode})
 	var files []sideFile
 	for _, file := range f.SideFiles {
 		kept := sideFile{Name: file.Name}
@@ -215,10 +218,7 @@ func (f Failed) copyFile(ctx context.Context, source fs.Path, name string) (entr
 	if err != nil {
 		return entry, err
 	}
-	if err := entry.Path.Dir().MkdirAll(ctx); err != nil {
-		return entry, err
-	}
-	if err := side.Copy(ctx, source, name); err != nil {
+	if err := side.Copy(ctx, source, entry.Path); err != nil {
 		return entry, err
 	}
 	entry.Info, err = entry.Path.Stat(ctx)

@@ -7,17 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	iofs "io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"gomr/conf"
 	"gomr/runner/fs"
 	"gomr/runner/internal/commit"
 	"gomr/runner/internal/raw"
@@ -58,8 +57,13 @@ func run(dir string, command []string) error {
 	if s.Program == nil && len(command) > 0 {
 		return errors.New("only a streaming mapper or reducer can be given another command; run this binary under the debugger")
 	}
+	ctx := context.Background()
+	work, err := fs.NewSystems(conf.New()).Local(filepath.Join(dir, workName))
+	if err != nil {
+		return err
+	}
 	for _, file := range s.SideFiles {
-		if err := file.followEdits(filepath.Join(dir, workName), s.Kept); err != nil {
+		if err := file.followEdits(ctx, work, s.Kept); err != nil {
 			return err
 		}
 	}
@@ -70,7 +74,7 @@ func run(dir string, command []string) error {
 	if s.Program != nil {
 		return execProgram(dir, *s.Program, command)
 	}
-	return s.runTask(context.Background(), dir)
+	return s.runTask(ctx, dir)
 }
 
 func read(dir string) (*stored, error) {
@@ -88,23 +92,23 @@ func read(dir string) (*stored, error) {
 	return s, nil
 }
 
-// followEdits lets the user edit either a file or its copy. A copy that is as it was kept becomes a link to its original,
-// once that has changed.
-func (f sideFile) followEdits(work string, kept time.Time) error {
-	if f.Original == "" {
+// followEdits lets the user edit either a file or its copy. A copy that is as it was kept becomes a link to its
+// original, once that has changed.
+func (f sideFile) followEdits(ctx context.Context, work fs.Path, kept time.Time) error {
+	top, err := work.Join(f.Name).Entry(ctx)
+	if f.Original == "" || top.Link || errors.Is(err, os.ErrNotExist) { // the task or the user may have removed it
 		return nil
 	}
-	top := filepath.Join(work, f.Name)
-	return filepath.WalkDir(top, func(name string, entry iofs.DirEntry, err error) error {
-		if errors.Is(err, os.ErrNotExist) { // the task or the user has removed it
+	if err != nil {
+		return err
+	}
+	return fs.Walker{Visit: func(n *fs.Node) error {
+		original := filepath.Join(f.Original, n.Rel())
+		if n.Link || !n.Regular() || n.ModTime.After(kept) || !changedSince(original, kept) {
 			return nil
 		}
-		original := f.Original + strings.TrimPrefix(name, top)
-		if err != nil || !entry.Type().IsRegular() || changedSince(name, kept) || !changedSince(original, kept) {
-			return err
-		}
-		return errors.Join(os.Remove(name), os.Symlink(original, name))
-	})
+		return errors.Join(os.Remove(n.Path.Name), os.Symlink(original, n.Path.Name))
+	}}.Walk(ctx, top)
 }
 
 func changedSince(name string, moment time.Time) bool {

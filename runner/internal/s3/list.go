@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"net/url"
 	"os"
 	"path"
@@ -14,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -122,18 +120,12 @@ func (b *bucket) ListAll(ctx context.Context, dir string) (names []string, err e
 	return names, b.fail("list", dir, err)
 }
 
-func (b *bucket) Publication(ctx context.Context, dir string) (unfinished bool, age time.Duration, err error) {
-	_, err = b.head(ctx, path.Join(dir, fs.PublishingName))
-	if !errors.Is(err, os.ErrNotExist) {
-		return err == nil, 0, b.fail("stat", dir, err)
+func (b *bucket) Age(ctx context.Context, name string) (fs.Info, time.Duration, error) {
+	reply, err := b.head(ctx, name)
+	if err != nil {
+		return fs.Info{}, 0, b.fail("stat", name, err)
 	}
-	success, err := b.head(ctx, path.Join(dir, fs.SuccessName))
-	if errors.Is(err, os.ErrNotExist) {
-		return false, math.MaxInt64, nil
-	}
-	if err != nil { // as for one under a key that this user lacks
-		return false, 0, nil //nolint:nilerr // it then counts as new
-	}
-	now, _ := middleware.GetServerTime(success.ResultMetadata) // without it, the file counts as new
-	return false, now.Sub(aws.ToTime(success.LastModified)), nil
+	info := b.fileInfo(path.Base(name), reply.ContentLength, reply.ETag, reply.LastModified)
+	now, _ := middleware.GetServerTime(reply.ResultMetadata) // without it, the file counts as new
+	return info, now.Sub(info.ModTime), nil
 }

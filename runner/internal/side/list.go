@@ -6,8 +6,10 @@ package side
 import (
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"gomr/conf"
@@ -26,6 +28,8 @@ type File struct {
 	Source  fs.Path
 	Name    string // in the task's folder
 	Archive bool
+
+	isFolder bool
 }
 
 // List returns the side files that the configuration names, once each. It refuses one that is missing.
@@ -57,7 +61,16 @@ func List(ctx context.Context, c *conf.Conf, systems *fs.Systems) ([]File, error
 			}
 		}
 	}
-	return files, nil
+	return files, checkPublished(ctx, files)
+}
+
+// checkPublished refuses a side file that lies in a half-published result, or is one.
+func checkPublished(ctx context.Context, files []File) error {
+	var entries []fs.Entry
+	for _, f := range files {
+		entries = append(entries, fs.Entry{Path: f.Source, Info: fs.Info{Dir: f.isFolder}})
+	}
+	return fs.Settled(ctx, func() (iter.Seq[fs.Entry], error) { return slices.Values(entries), nil })
 }
 
 // find reads PATH or PATH#ALIAS. A path that exists with a # in it is that path.
@@ -72,28 +85,28 @@ func find(ctx context.Context, item string, resolve func(string) (fs.Path, error
 		return File{}, err
 	}
 	if alias == "" {
-		alias = source.Base()
+		alias = source.Path.Base()
 	}
 	alias = path.Clean(alias)
 	if alias == "." || alias == ".." || strings.Contains(alias, "/") {
 		return File{}, conf.Errorf("the side file %s needs a plain name after #, with no slash", item)
 	}
-	return File{Source: source, Name: alias}, nil
+	return File{Source: source.Path, Name: alias, isFolder: source.Dir}, nil
 }
 
-func existing(ctx context.Context, name string, resolve func(string) (fs.Path, error)) (fs.Path, error) {
+func existing(ctx context.Context, name string, resolve func(string) (fs.Path, error)) (fs.Entry, error) {
 	p, err := resolve(name)
 	if err != nil {
-		return p, err
+		return fs.Entry{}, err
 	}
-	info, err := p.Stat(ctx)
+	found, err := p.Entry(ctx)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
-		return p, conf.Errorf("the side file %s does not exist", p)
-	case err == nil && !info.Dir && !info.Regular():
-		return p, conf.Errorf("the side file %s is a pipe or a device; save it to a file first", p)
+		return found, conf.Errorf("the side file %s does not exist", p)
+	case err == nil && !found.Dir && !found.Regular():
+		return found, conf.Errorf("the side file %s is a pipe or a device; save it to a file first", p)
 	}
-	return p, err
+	return found, err
 }
 
 // Localize points the configuration at side files that are already in the working folder, as in a container.

@@ -49,13 +49,8 @@ func (s *Store) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
 	for _, f := range s.files {
-		if err := (tree{ctx, root}).fetch(f); err != nil {
+		if err := fetch(ctx, f, fs.Path{FS: s.parent.FS, Name: dir}.Join(f.Name)); err != nil {
 			return fmt.Errorf("side file %s: %w", f.Source, err)
 		}
 	}
@@ -88,7 +83,7 @@ func (s *Store) Folder(id raw.ID) (folder func() (string, error), remove func())
 		}
 		made.Store(&dir)
 		for _, f := range s.files {
-			if err := os.Symlink(filepath.Join(filepath.Dir(dir), copies, f.Name), filepath.Join(dir, f.Name)); err != nil {
+			if err := os.Symlink(copyOf(dir, f.Name), filepath.Join(dir, f.Name)); err != nil {
 				return "", err
 			}
 		}
@@ -96,9 +91,18 @@ func (s *Store) Folder(id raw.ID) (folder func() (string, error), remove func())
 	})
 	return folder, func() {
 		if dir := made.Load(); dir != nil {
-			_ = commit.RemoveTree(s.ctx, fs.Path{FS: s.parent.FS, Name: *dir}) // Close tries again
+			_ = fs.Path{FS: s.parent.FS, Name: *dir}.RemoveTree(s.ctx) // Close tries again
 		}
 	}
+}
+
+// copyOf returns the name of a side file's copy, which an attempt's folder links to.
+func copyOf(folder, name string) string { return filepath.Join(filepath.Dir(folder), copies, name) }
+
+// IsLinkToCopy reports whether a link leads to one of the side files of an attempt's folder, as the Store has made it.
+func IsLinkToCopy(folder, link fs.Path) bool {
+	text, _ := os.Readlink(link.Name) // one that cannot be read is none
+	return text == copyOf(folder.Name, link.Base())
 }
 
 // Close removes everything. What it cannot, the next run does.

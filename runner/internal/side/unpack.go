@@ -4,15 +4,40 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 )
+
+// A tree is a folder that an archive is unpacked into. Nothing can be written outside it, even through a link.
+type tree struct {
+	ctx  context.Context
+	root *os.Root
+}
+
+func (t tree) write(name string, src io.Reader) error {
+	dst, err := t.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return err
+	}
+	for err == nil {
+		err = context.Cause(t.ctx)
+		if err == nil {
+			_, err = io.CopyN(dst, src, 8<<20)
+		}
+	}
+	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		err = nil
+	}
+	return errors.Join(err, dst.Close())
+}
 
 // place makes room for an archive's entry, which replaces an earlier one, and returns its name in the tree.
 func (t tree) place(entry string, dir bool) (string, error) {

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"io"
+	"time"
 
 	"gomr/runner/internal/commit"
 	"gomr/runner/internal/raw"
@@ -32,6 +33,10 @@ type Attempt struct {
 	plan      *Plan
 	resources Resources
 }
+
+// UnwindTime is how long an engine waits for Run to return once its attempt has failed. The job's function may be
+// waiting for a goroutine of its own, which has been unwound.
+const UnwindTime = 2 * time.Second
 
 // An Outcome is what a successful attempt leaves, besides the files in its Output.
 type Outcome struct {

@@ -24,11 +24,10 @@ func mapSplits(t *raw.Task, job *raw.Job, splits []format.Split, emit raw.Emit) 
 			t.FailReading(input.Explain(t.Context(), split, err))
 			return false
 		}
-		source = &raw.Source{Reader: reader, Input: input, Task: t, Before: before, ReadBefore: records}
+		opened := &raw.Source{Reader: reader, Input: input, Task: t, Before: before, ReadBefore: records}
+		source = opened
 		defer func() {
-			if err := reader.Err(); err != nil {
-				t.FailReading(input.Explain(t.Context(), split, err)) // this is the cause of whatever the function made of a short input
-			}
+			opened.CutShort() // a failed read is the cause of whatever the function has returned
 			place = reader.Here()
 			reader.Close()
 		}()

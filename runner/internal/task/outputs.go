@@ -89,10 +89,7 @@ func (o *outputs) openNamed(name string, schema format.Schema) (raw.Emit, *forma
 		return p.emit, &p.format, nil
 	}
 	kind := o.job.Output.Type.Name
-	if kind == format.Internal && schema != o.job.Output.Schema {
-		return nil, nil, fmt.Errorf("the next step would read the named output %q with the job's own records, whose types it lacks; give this step an Output", name)
-	}
-	if kind == format.Partitioned {
+	if kind == format.Partitioned || kind == format.Internal { // only the job's own records go on to the next step
 		kind = format.Text
 	}
 	out, err := format.NewOutput(o.task.Conf, kind, schema)

@@ -89,7 +89,7 @@ func (j *jobRun) fetchObjects(ctx context.Context, files []side.File) error {
 		}
 		copied, err := j.Systems.Local(filepath.Join(j.submitter.Dir, fmt.Sprint("object", i, "-", files[i].Source.Base())))
 		if err == nil {
-			err = side.Copy(ctx, files[i].Source, copied.Name)
+			err = side.Copy(ctx, files[i].Source, copied)
 		}
 		if err != nil {
 			return err

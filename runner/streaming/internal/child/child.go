@@ -6,6 +6,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -94,7 +95,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	go p.reap()
 	p.stopWatch = context.AfterFunc(ctx, p.kill)
-	if err := theWatcher.add(p.pid); err != nil {
+	if err := cmp.Or(theWatcher.add(p.pid), theWatcher.inputs.keep(p.stdin)); err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -247,6 +248,9 @@ func (p *Process) Unread() int64 {
 // Wait ends the child's input, passes on the rest of its output, and returns how it ended. As in a shell's
 // pipeline, the output ends when the last process that holds it lets go.
 func (p *Process) Wait() (syscall.WaitStatus, error) {
+	if err := theWatcher.inputs.release(p.stdin); err != nil {
+		return 0, err
+	}
 	closeFD(&p.stdin)
 	var deadline time.Time
 	for {
@@ -281,7 +285,26 @@ func (p *Process) Close() {
 	<-p.exited
 	theWatcher.remove(p.pid)
 	p.Consumed() // for the last time
+	if p.stdin >= 0 {
+		go closeUnread(p.stdin)
+		p.stdin = -1
+	}
 	p.closePipes()
+}
+
+// closeUnread closes the input of a killed child once nobody can read its end. A process that has left the child's
+// group, as `timeout` does, lives until the watcher kills it.
+func closeUnread(stdin int) {
+	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+		pipe := []unix.PollFd{{Fd: int32(stdin), Events: unix.POLLOUT}}
+		_, _ = unix.Poll(pipe, 0) // after a failure, it asks again
+		if pipe[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+			break
+		}
+		time.Sleep(pause)
+	}
+	_ = theWatcher.inputs.release(stdin) // the next call drops it too
+	closeFD(&stdin)
 }
 
 func (p *Process) closePipes() {

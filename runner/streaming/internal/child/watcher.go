@@ -16,6 +16,8 @@ import (
 // whatever has the mark $1 in its environment: a process that left its group, or had only just been started.
 // It looks twice, because an environment reads as empty while its process is inside exec.
 //
+// It also holds the children's standard inputs open, so that none reads a clean end before it is killed.
+//
 // It is a shell and not this binary again, so that no user's init code runs twice and killall spares it.
 const watchScript = `
 while read -r groups; do live=$groups; done
@@ -37,6 +39,7 @@ type watcher struct {
 	mu     sync.Mutex
 	pipe   *os.File
 	groups []int
+	inputs *keeper
 }
 
 var theWatcher watcher
@@ -51,7 +54,13 @@ func (w *watcher) ready() error {
 	return w.start()
 }
 
-func (w *watcher) start() error {
+func (w *watcher) start() (err error) {
+	if w.inputs == nil {
+		w.inputs, err = newKeeper()
+		if err != nil {
+			return err
+		}
+	}
 	r, pipe, err := os.Pipe()
 	if err != nil {
 		return err
@@ -59,6 +68,7 @@ func (w *watcher) start() error {
 	defer func() { _ = r.Close() }()
 	cmd := exec.Command("/bin/sh", "-c", watchScript, "watcher", mark())
 	cmd.Stdin, cmd.Dir, cmd.Env = r, "/", []string{"LC_ALL=C", "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	cmd.ExtraFiles = []*os.File{w.inputs.queue}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of a signal to this process's group
 	if err := cmd.Start(); err != nil {
 		_ = pipe.Close()
