@@ -282,3 +282,16 @@ func TestFromLeavesOutWhatWasSetAside(t *testing.T) {
 		}
 	}
 }
+
+func TestFromLeavesOtherInputsWhole(t *testing.T) {
+	b := newBench(t, "x\n")
+	if err := b.Run(t.Context(), &runner.Step{Job: appending("old", nil), Inputs: b.in(), Output: b.path("all")}); err != nil {
+		t.Fatal(err)
+	}
+	today := &runner.Step{Job: appending("new", nil), Inputs: b.in()}
+	sum := &runner.Step{Job: appending("sum", nil), Inputs: []string{b.path("all")}, From: from(today), Output: b.path("all/_sum")}
+	if err := b.Run(t.Context(), sum); err != nil {
+		t.Fatal(err)
+	}
+	b.wantOutput("all/_sum", "x new sum\nx old sum\n")
+}

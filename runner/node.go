@@ -290,6 +290,7 @@ func (n *node) execute(ctx context.Context) error {
 	if err := n.checkNothingIsLost(ctx); err != nil {
 		return err
 	}
+	n.warnOfLostOutputs(ctx)
 	if err := n.sealResult(ctx); err != nil || n.Read == nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gomr/conf"
 	"gomr/runner/counters"
@@ -96,6 +97,22 @@ func (n *node) checkNothingIsLost(ctx context.Context) error {
 		return commit.Taken(fmt.Errorf("the tasks wrote files for %s, which exists; remove it, or pass --overwrite", n.target))
 	}
 	return err
+}
+
+// warnOfLostOutputs tells the user of named outputs that nobody will see.
+func (n *node) warnOfLostOutputs(ctx context.Context) {
+	if n.Output != "" || n.Read != nil {
+		return
+	}
+	entries, _ := n.folder.Dir.List(ctx) // the next step reports a failure
+	for _, entry := range entries {
+		name, _, isPart := strings.Cut(entry.Name, "-")
+		if isPart && !entry.Dir && name != "part" && !strings.HasPrefix(entry.Name, n.basename) {
+			n.warn(fmt.Sprintf("job %s wrote the named output %q, which goes with its temporary result; "+
+				"give the step an Output to keep it", n.Status.Name, name))
+			return
+		}
+	}
 }
 
 // checkInputs refuses a prepared job that reads a result which this run would replace.

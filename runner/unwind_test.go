@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -135,19 +136,13 @@ func TestAReadErrorUnwindsTheMapper(t *testing.T) {
 	e.wantUnwound(t, err, "cut short")
 }
 
-func TestAnAttemptFailsWhileItWaitsForAnUnwoundGoroutine(t *testing.T) {
+func TestALoopOnAFurtherGoroutineNeverEnds(t *testing.T) {
 	t.Parallel()
 	job := mr.Map(func(task *mr.Task, lines iter.Seq[[]byte], _ func(int, int)) error {
-		finished := make(chan struct{})
-		go func() {
-			drain(task, lines)
-			close(finished)
-		}()
-		select {
-		case <-finished:
-			t.Error("the loop has ended well")
-		case <-t.Context().Done():
-		}
+		var helper sync.WaitGroup
+		helper.Go(func() { drain(task, lines) })
+		helper.Wait()
+		t.Error("the function went on")
 		return nil
 	}).Only()
 	if _, _, err := runOnFiles(t, job, []string{"a\nb\n"}); err == nil || !strings.Contains(err.Error(), endedAttempt) {

@@ -130,12 +130,12 @@ func TestStreamingChildrenEndWithGomr(t *testing.T) {
 	}
 }
 
-// `timeout` leaves the child's process group, so it outlives the first kill.
+// `timeout` leaves the child's process group.
 func TestAKilledCommandSeesNoCleanEnd(t *testing.T) {
 	s := newSandbox(t)
 	s.shell(`seq 10000000 >in; echo 'touch "$1.started"; until [ -e "$1.go" ]; do sleep .01; done; cat >/dev/null; : >"$1.ended"' >sum.sh`).wait(0)
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
-		for name, wrapper := range map[string]string{"plain": "exec", "apart": "timeout 60"} {
+		for name, wrapper := range map[string]string{"plain": "exec", "apart": "timeout 60", "piped": "cat | timeout 60"} {
 			name = fmt.Sprint(name, int(signal))
 			mapper := fmt.Sprintf("sh -c '%s sh %s %s; exit'", wrapper, s.path("sum.sh"), s.path(name))
 			p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", mapper, "-Dmapreduce.input.fileinputformat.split.minsize=1g")

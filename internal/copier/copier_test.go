@@ -51,7 +51,10 @@ func TestCopiesOntoResults(t *testing.T) {
 		says           string
 	}{
 		"a stale part is not mixed in": {src: result, dst: longer, options: update, says: "the source lacks dst/part-1"},
-		"a stale part is deleted":      {src: result, dst: longer, options: mirror, want: result},
+		"a stale part is noticed with nothing to copy": {
+			src: tree{"_SUCCESS": ""}, dst: longer, options: update, says: "the source lacks dst/part-0",
+		},
+		"a stale part is deleted": {src: result, dst: longer, options: mirror, want: result},
 		"new parts do not join old ones": {
 			src: longer, dst: result, options: copier.Options{Existing: copier.Leave}, says: "dst/part-0 differs",
 		},

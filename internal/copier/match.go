@@ -62,8 +62,18 @@ func (p *Plan) lookInto(ctx context.Context, s *step) (present []fs.Entry, err e
 			return present, err
 		}
 	}
+	var asked []fs.Path
+	if s.entry(fs.SuccessName) == nil {
+		asked = append(asked, s.target.Join(fs.SuccessName))
+	}
 	for _, entry := range s.entries {
-		old, err := entry.target.Entry(ctx)
+		asked = append(asked, entry.target)
+		if !s.target.IsObjectStore() {
+			asked = append(asked, entry.target.Work(fs.CopyWork))
+		}
+	}
+	for _, path := range asked {
+		old, err := path.Entry(ctx)
 		if err == nil {
 			present = append(present, old)
 		} else if !errors.Is(err, os.ErrNotExist) {
@@ -102,7 +112,7 @@ func (p *Plan) decide(s *step) {
 	}
 	isSame := s.source != nil && s.source.Path.FS != nil && s.old.Is(s.source.Entry)
 	switch {
-	case isSame && s.source.Parent == nil:
+	case isSame && s.source.Parent == nil && (s.kind == folder || p.Existing == Refuse || p.Existing == Replace):
 		p.fail(s, blame(s.sourceShown(), identical(s.target)))
 	case s.kind == folder && !s.old.Dir:
 		p.fail(s, syscall.ENOTDIR)

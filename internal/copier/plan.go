@@ -67,12 +67,13 @@ func (p *Plan) Bytes() int64 {
 	return p.top.bytes
 }
 
-// Describe calls copy for each file that Run would copy, and then remove for all that it would delete.
-func (p *Plan) Describe(copy func(from, to string), remove func(shown string)) {
-	var pending []*step
-	if p.top != nil {
-		pending = slices.Collect(p.top.pending())
+// Describe calls copy for each file that Run would copy, and then remove for all that it would delete. It reports
+// the failures and warnings that are known already.
+func (p *Plan) Describe(copy func(from, to string), remove func(shown string)) Report {
+	if p.top == nil {
+		return Report{Failures: p.Refusals}
 	}
+	pending := slices.Collect(p.top.pending())
 	for _, s := range pending {
 		if s.kind != folder {
 			copy(s.sourceShown(), p.shown(s.target))
@@ -85,6 +86,7 @@ func (p *Plan) Describe(copy func(from, to string), remove func(shown string)) {
 			}
 		}
 	}
+	return p.report()
 }
 
 func (p *Plan) shown(target fs.Path) string { return Spell(target, p.Target, p.TargetShown) }
@@ -230,8 +232,10 @@ func (p *Plan) add(parent *step, o *origin, n *fs.Node, name string) *step {
 			p.add(taken, o, child, child.Name)
 		}
 	case !p.Move && p.LastWins && taken.kind == file && p.kindOf(n) == file:
+		parent.contested = true
 		p.assign(taken, o, n)
 	default:
+		parent.contested = true
 		err := fmt.Errorf("it would land on the same path as %s", taken.sourceShown())
 		p.Refusals = append(p.Refusals, blame(o.shownOf(n), err))
 	}

@@ -66,7 +66,7 @@ var errChangedSource = errors.New("it changed while it was copied, and so was no
 func (r *run) removeSources() (failures []error) {
 	var marks, rest []*step
 	for _, o := range r.origins {
-		if o.top == nil || o.Path.FS == nil || !r.top.done || !o.top.done || hasFailure(o.top) {
+		if !r.hasMoved(o) {
 			continue
 		}
 		for _, s := range removable(o.top, nil) {
@@ -88,6 +88,14 @@ func (r *run) removeSources() (failures []error) {
 		}
 	}
 	return failures
+}
+
+// hasMoved also holds for a _SUCCESS that its copy could not have, which must not stay behind over nothing.
+func (r *run) hasMoved(o *origin) bool {
+	if o.top == nil || o.Path.FS == nil || !r.top.done || hasFailure(o.top) {
+		return false
+	}
+	return o.top.done || o.top.parent != nil && o.top.parent.withheld(o.top)
 }
 
 func hasFailure(top *step) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -42,7 +43,7 @@ func (p *Plan) planResults(s *step) {
 	case success != nil && (len(s.entries) > 1 || s.receivesFolder(p)): // alone, it is the user's own word
 		s.result = &result{success: success}
 		p.planResult(s)
-	case s.receivesFolder(p) && s.hasSpare(fs.SuccessName) && p.destroys(s):
+	case s.hasSpare(fs.SuccessName) && p.destroys(s):
 		s.result = &result{changed: true}
 		if !p.Delete {
 			p.warn(s, "its %s is removed, since the copy replaces files and its source has none", fs.SuccessName)
@@ -55,11 +56,10 @@ func (p *Plan) planResult(s *step) {
 	r.hadMark = s.hasSpare(fs.PublishingName)
 	s.spare = slices.DeleteFunc(s.spare, func(e fs.Entry) bool { return e.Name == fs.PublishingName })
 	isResult := r.hadMark || r.success.old != nil
-	if !r.hadMark && !p.changes(s) {
-		return
-	}
 	mixed, extra := p.obstacles(s)
+	isUntouched := !r.hadMark && !p.changes(s)
 	switch {
+	case isUntouched && (mixed == nil || p.Existing != Update):
 	case mixed != nil && isResult:
 		p.fail(s, fmt.Errorf("it is left as it is, since the copy would mix two results: %w", mixed))
 	case mixed != nil || extra != nil:
@@ -88,36 +88,48 @@ func (p *Plan) changes(dir *step) bool {
 	return false
 }
 
-// destroys reports whether the copy replaces or deletes anything in an old folder.
+// destroys reports whether the copy replaces or deletes some of what an old result holds. Of files that the user has
+// picked, only a job's parts count.
 func (p *Plan) destroys(dir *step) bool {
+	isWhole := dir.receivesFolder(p)
 	for s := range dir.pending() {
-		if s.kind != folder && s.old != nil || p.Delete && len(s.spare) > 0 {
+		replaces := s.kind != folder && s.old != nil && (isWhole || isPart(s.name()))
+		if replaces || p.Delete && len(s.spare) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// obstacles says why a folder would not be its source's result afterwards. It is mixed if files of both would stand
-// side by side, and otherwise only has extra folders.
+var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^part-|^[^._].*-[mr]-\d{5}|^\d{6}_\d`) })
+
+// isPart reports whether a file is named as the tasks of Hadoop, Spark and Hive name theirs.
+func isPart(name string) bool { return partName().MatchString(name) }
+
+// obstacles says why a folder would not be its source's result afterwards. It is mixed if some of that would be
+// missing or stand beside another result's parts, and otherwise only has extra files or folders.
 func (p *Plan) obstacles(dir *step) (mixed, extra error) {
-	isData := func(s *step) bool { return s.kind != folder && !fs.IsHidden(s.name()) }
+	if len(p.Refusals) > 0 && dir.source == nil {
+		return errors.New("not all of the sources can be copied"), nil
+	}
 	for s := range dir.all() {
 		switch {
 		case s.err != nil || s.skipped && s.incomplete.Load():
 			return fmt.Errorf("%s cannot be copied", p.shown(s.target)), nil
-		case s.differs && isData(s):
+		case s.contested:
+			return fmt.Errorf("several sources have files of one name for %s", p.shown(s.target)), nil
+		case s.differs && !fs.IsHidden(s.name()):
 			return fmt.Errorf("%s differs from its source; replace it, as with -update", p.shown(s.target)), nil
 		case p.Delete:
 			continue
 		}
 		for _, spare := range s.spare {
-			if fs.IsHidden(spare.Name) {
-				continue
+			if !spare.Dir && isPart(spare.Name) {
+				const remedy = "remove the old parts, as distcp -update -delete does"
+				return fmt.Errorf("the source lacks %s; %s", p.shown(spare.Path), remedy), nil
 			}
-			extra = fmt.Errorf("the source lacks %s; remove that, as distcp -update -delete does", p.shown(spare.Path))
-			if !spare.Dir && slices.ContainsFunc(s.entries, isData) {
-				return extra, nil
+			if extra == nil && !fs.IsHidden(spare.Name) {
+				extra = fmt.Errorf("it also holds %s, which the source lacks", p.shown(spare.Path))
 			}
 		}
 	}
@@ -275,4 +287,18 @@ func (res *result) release(ctx context.Context) error {
 	ctx, release := fs.CleanUpContext(ctx)
 	defer release()
 	return res.claim.Release(ctx)
+}
+
+// isInnermostResult reports whether the step is a result that is changed in place, and holds no other.
+func (s *step) isInnermostResult() bool {
+	isChanged := func(s *step) bool { return s.result != nil && s.result.changed }
+	if !isChanged(s) {
+		return false
+	}
+	for below := range s.all() {
+		if below != s && isChanged(below) {
+			return false
+		}
+	}
+	return true
 }

@@ -34,6 +34,7 @@ type run struct {
 
 	// Each has a place for each of the Threads. A rename must not wait in line behind large files.
 	writes, requests slots
+	results          slots // that are half published, unless they hold others
 	goroutines       chan struct{}
 	failed           atomic.Bool
 	deleted          atomic.Int64
@@ -47,7 +48,7 @@ func (p *Plan) Run(ctx context.Context) Report {
 	}
 	r := &run{
 		Plan: p, ctx: ctx, onObjectStore: p.Target.IsObjectStore(),
-		writes: make(slots, p.Threads), requests: make(slots, p.Threads),
+		writes: make(slots, p.Threads), requests: make(slots, p.Threads), results: make(slots, p.Threads),
 		goroutines: make(chan struct{}, mostGoroutines),
 	}
 	r.staged = !r.onObjectStore && p.Scratch == 0
@@ -66,16 +67,17 @@ func (p *Plan) Run(ctx context.Context) Report {
 		r.check(p.top, r.flush(p.top.target))
 	}
 	report := r.report()
+	report.Deleted = int(r.deleted.Load())
 	if p.Move && ctx.Err() == nil {
 		report.Failures = append(report.Failures, r.removeSources()...)
 	}
 	return report
 }
 
-func (r *run) report() Report {
-	report := Report{Deleted: int(r.deleted.Load()), Failures: slices.Clone(r.Refusals), Warnings: r.warnings}
+func (p *Plan) report() Report {
+	report := Report{Failures: slices.Clone(p.Refusals), Warnings: p.warnings}
 	reported := map[error]bool{} // a folder's trouble is that of all its entries
-	for s := range r.top.all() {
+	for s := range p.top.all() {
 		if s.err != nil && !reported[s.err] {
 			reported[s.err] = true
 			report.Failures = append(report.Failures, s.err)
@@ -179,7 +181,11 @@ func (r *run) fill(dir *step) {
 		g.do(func() { r.publish(batch) })
 	}
 	for _, entry := range folders {
-		g.do(func() { r.fill(entry) })
+		if entry.isInnermostResult() {
+			g.do(func() { r.results.in(func() { r.fill(entry) }) })
+		} else {
+			g.do(func() { r.fill(entry) })
+		}
 	}
 	g.wait()
 	if endsResult && !dir.incomplete.Load() {
@@ -231,10 +237,11 @@ func (r *run) stageFor(dir *step) *stage {
 		st.opened = r.staged && st.evict() == nil // one that stays does no harm
 		st.close()
 	}
-	if len(dir.entries) == 0 {
+	first := slices.IndexFunc(dir.entries, func(s *step) bool { return s.isPending() && (s.kind != folder || s.old == nil) })
+	if first < 0 {
 		return new(stage)
 	}
-	st := r.newStage(dir.entries[0].target)
+	st := r.newStage(dir.entries[first].target)
 	replaces := func(s *step) bool { return s.old != nil && s.kind != folder && s.isPending() }
 	st.private = r.Keep.Mode || r.Exact || slices.ContainsFunc(dir.entries, replaces)
 	return st
@@ -264,9 +271,11 @@ func (r *run) publish(batch []*step) {
 	if !r.staged {
 		s := batch[0]
 		s.built = s.target
-		if r.try(s, func() error { return r.prepare(s.parent) }) {
-			r.build(batch)
-		}
+		r.writes.in(func() {
+			if r.try(s, func() error { return r.prepare(s.parent) }) {
+				r.writeAll(batch)
+			}
+		})
 		s.done = !s.incomplete.Load()
 		return
 	}

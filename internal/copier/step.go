@@ -58,12 +58,13 @@ type step struct {
 	sameAs  *step // the first of several names of one file
 
 	// These are a folder's.
-	entries []*step
-	byName  map[string]*step // made on first use
-	spare   []fs.Entry       // what the old one has, and no source
-	stages  []fs.Path        // that other copies have left in it
-	stage   *stage           // this copy's
-	result  *result
+	entries   []*step
+	contested bool             // two sources have a file for one of its names
+	byName    map[string]*step // made on first use
+	spare     []fs.Entry       // what the old one has, and no source
+	stages    []fs.Path        // that other copies have left in it
+	stage     *stage           // this copy's
+	result    *result
 
 	// The work at and below it.
 	files int

@@ -46,15 +46,27 @@ func (c *Censor) Learn(secret string) {
 	}
 }
 
-// piecesOf cuts a secret as a log is cut into lines, -cmdenv and a command into words, and a list into items.
+// piecesOf cuts a secret as a log is cut into lines, -cmdenv and a command into words, a list into items, and a value
+// at its variables. A piece such as MODE=fast is the list's next item, and no part of the secret.
 func piecesOf(secret string) []string {
 	pieces := strings.Split(secret, "\n")
-	for _, piece := range slices.Concat(strings.Fields(secret), strings.Split(secret, ",")) {
-		if len(piece) >= leastInWord {
-			pieces = append(pieces, piece)
+	for _, separators := range []string{spaces, ",", spaces + ",$"} {
+		isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
+		for i, piece := range strings.FieldsFunc(secret, isSeparator) {
+			if i > 0 && isAssignment(piece) {
+				break
+			}
+			if len(piece) >= leastInWord {
+				pieces = append(pieces, piece)
+			}
 		}
 	}
 	return pieces
+}
+
+func isAssignment(text string) bool {
+	name, value, _ := strings.Cut(text, "=")
+	return name != "" && strings.Trim(value, "=") != ""
 }
 
 func (c *Censor) add(form string) {

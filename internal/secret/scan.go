@@ -2,7 +2,9 @@ package secret
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -17,6 +19,7 @@ const (
 // "postgres://etl:a@db/x".
 func (c *Censor) Scan(text string) {
 	c.scan(text)
+	c.scanVariables(text)
 	if decoded, err := url.QueryUnescape(text); err == nil && decoded != text { // as a streaming command is stored
 		c.scan(decoded)
 	}
@@ -28,6 +31,30 @@ func (c *Censor) ScanArguments(args []string) {
 		c.Scan(strings.TrimPrefix(arg, "-D"))
 		if i > 0 && c.isSecretOption(args[i-1]) {
 			c.Learn(arg)
+		}
+	}
+}
+
+var (
+	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[ ,])[A-Za-z_][\w.]*=`) })
+	urlValue   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.=]+=[\w+:]+://`) })
+)
+
+// scanVariables reads a list such as "A=1 B=2", in which a value runs up to the next name, whatever it holds.
+func (c *Censor) scanVariables(text string) {
+	if !strings.ContainsAny(text, " ,") || !strings.Contains(text, "=") {
+		return
+	}
+	starts := assignment().FindAllStringIndex(text, -1)
+	for i := 0; i < len(starts) && starts[0][0] == 0; i++ {
+		end := len(text)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		variable := strings.TrimLeft(text[starts[i][0]:end], " ,")
+		c.scan(variable)
+		if strings.Contains(variable, " ") && urlValue().MatchString(variable) { // a space must not end its password
+			c.scan(strings.ReplaceAll(variable, " ", "%20"))
 		}
 	}
 }
@@ -73,7 +100,11 @@ func (c *Censor) scanPair(before, after string) {
 		c.Learn(after)
 	}
 	c.Learn(firstValue(after, spaces+quotes+",;&"))
-	c.Learn(firstValue(after, separatorAfter(before[:start])))
+	value := firstValue(after, separatorAfter(before[:start]))
+	c.Learn(value)
+	if decoded, err := url.PathUnescape(value); err == nil {
+		c.Learn(decoded)
+	}
 }
 
 // separatorAfter returns what ends an item of the list that starts with text: in a list with commas, a value may well

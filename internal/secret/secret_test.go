@@ -85,17 +85,30 @@ func FuzzScan(f *testing.F) {
 
 func TestASecretThatIsCutStaysHidden(t *testing.T) {
 	for setting, printed := range map[string]string{
-		"DB_PASSWORD=Tr0ub&adour99 horse":             "Tr0ub&adour99",
-		"DB_PASSWORD=it's;here then=more":             "then=more",
-		"DB_PASSWORD=first&half,second":               "first&half",
-		"LOGGER= DB_PASSWORD=Tr0ub&adour,99 B=1":      "Tr0ub&adour,99",
-		"A=1, DB_PASSWORD=Tr0ub&adour horse,B=2":      "Tr0ub&adour horse",
-		"Server=db;Password=Tr0ub,adour horse;User=a": "Tr0ub,adour horse",
+		"DB_PASSWORD=Tr0ub&adour99 horse":                     "Tr0ub&adour99",
+		"DB_PASSWORD=it's;here then":                          "it's;here",
+		"A=1 DB_PASSWORD=Tr0ub horse":                         "horse",
+		"DB_URL=postgres://u:horse staple@db/x":               "horse",
+		"DB_URL=jdbc:mysql://db?user=u&password=horse staple": "staple",
+		"env=A=1,DB_PASSWORD=Tr0ub,horse":                     "horse",
+		"env=DB_PASSWORD=horse$abc":                           "horse",
+		"DB_PASSWORD=first&half,second":                       "first&half",
+		"LOGGER= DB_PASSWORD=Tr0ub&adour,99 B=1":              "Tr0ub&adour,99",
+		"A=1, DB_PASSWORD=Tr0ub&adour horse,B=2":              "Tr0ub&adour horse",
+		"Server=db;Password=Tr0ub,adour horse;User=a":         "Tr0ub,adour horse",
 	} {
 		c := NewCensor(IsName)
 		c.Scan(setting)
 		if got := c.Hide(printed); got != Redacted {
 			t.Errorf("after %q, %q became %q", setting, printed, got)
 		}
+	}
+}
+
+func TestTheNeighboursOfASecretAreNone(t *testing.T) {
+	c := NewCensor(IsName)
+	c.Scan("env=DB_PASSWORD=abcdefgh,MODE=fast,DIR=/data/in")
+	if got := c.Hide("MODE=fast in /data/in with abcdefgh"); got != "MODE=fast in /data/in with "+Redacted {
+		t.Errorf("got %q", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,7 +128,7 @@ func (in *Input) listFolder(ctx context.Context, folder fs.Entry) ([]fs.Entry, e
 // ownBasename returns that of the folder's part files if its named outputs are no input, and otherwise "".
 func (in *Input) ownBasename(folder fs.Path) string {
 	for _, output := range in.ownRecords {
-		if basename, ok := strings.CutPrefix(output, folder.URI()+"/"); ok {
+		if dir, basename := path.Split(output); dir == folder.URI()+"/" {
 			return basename
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"os"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,65 +25,107 @@ func isShared(dir Info) bool { return dir.Mode&os.ModeSticky != 0 && dir.Mode&0o
 // folder that is being published part by part.
 func Settled(ctx context.Context, list func() (iter.Seq[Entry], error)) error {
 	const mostListings, pause = 12, 250 * time.Millisecond
-	var last uint64
-	for listings := range mostListings {
-		start := time.Now()
+	var last *observation
+	for listings := 1; ; listings++ {
+		now := &observation{start: time.Now(), results: map[Path]*sighting{}}
 		entries, err := list()
+		if err == nil {
+			err = now.take(ctx, entries)
+		}
 		if err != nil {
 			return err
 		}
-		o := observation{start: start}
-		if err := o.take(ctx, entries); err != nil {
-			return err
-		}
-		if !o.recent.Load() || listings > 0 && o.digest.Load() == last {
+		doubtful, found := now.findDoubtful(last, listings)
+		switch {
+		case !found:
 			return nil
-		}
-		last = o.digest.Load()
-		if listings > 0 {
+		case listings == mostListings:
+			return changed(doubtful, "replaced again and again")
+		case listings > 1:
 			time.Sleep(pause)
 		}
+		last = now
 	}
-	return fmt.Errorf("a result was replaced again and again %w", ErrChanged)
 }
 
 // An observation is the state of the results that some entries lie in, just after these were listed.
 type observation struct {
-	start  time.Time     // of the listing
-	recent atomic.Bool   // one of them may have been published since
-	digest atomic.Uint64 // is the same in the next observation, unless one is published in between
+	start   time.Time // of the listing
+	mu      sync.Mutex
+	results map[Path]*sighting
+}
+
+type sighting struct {
+	recent bool   // it may have been published since the listing began
+	digest uint64 // is the same in the next observation, unless the result is published in between
+}
+
+// findDoubtful returns a result that may have been published during the listing.
+func (o *observation) findDoubtful(last *observation, listings int) (dir Path, found bool) {
+	for dir, now := range o.results {
+		if !now.recent {
+			continue
+		}
+		if last == nil {
+			return dir, true
+		}
+		// A table may gain partitions all the time. Only on a store can a pattern catch a new one half published.
+		const listingsForNew = 4
+		then := last.results[dir]
+		if then != nil && then.digest != now.digest || then == nil && dir.IsObjectStore() && listings < listingsForNew {
+			return dir, true
+		}
+	}
+	return Path{}, false
 }
 
 var digestSeed = maphash.MakeSeed()
 
-func (o *observation) add(e Entry) {
+func digestOf(e Entry) uint64 {
 	type named struct {
 		name string
 		Version
 	}
-	o.digest.Add(maphash.Comparable(digestSeed, named{e.Path.Name, e.Version()}))
+	return maphash.Comparable(digestSeed, named{e.Path.Name, e.Version()})
 }
 
-// take looks into every folder that is or holds one of the entries, at any depth.
+// take looks into every folder that is or holds one of the entries, at any depth and through any link.
 func (o *observation) take(ctx context.Context, entries iter.Seq[Entry]) error {
 	var looking errgroup.Group
 	looking.SetLimit(RequestsAtOnce)
 	seen := map[Path]bool{}
-	for entry := range entries {
-		dir := entry.Path
-		if !entry.Dir {
-			dir = dir.Dir()
-		}
-		if !entry.Dir && entry.Path.IsObjectStore() { // where two _SUCCESS of one second look alike
-			o.add(entry)
-		}
+	climb := func(dir Path) {
 		for ; !seen[dir] && dir.Name != "/"; dir = dir.Dir() {
 			seen[dir] = true
 			folder := dir
 			looking.Go(func() error { return o.lookInto(ctx, folder) })
 		}
 	}
-	return looking.Wait()
+	for entry := range entries {
+		holder := entry.Path.Dir()
+		if entry.Path.IsLocal() && (entry.Link || !seen[holder]) {
+			climb(entry.Path.Real().Dir())
+		}
+		climb(holder)
+		if entry.Dir {
+			climb(entry.Path)
+		}
+	}
+	if err := looking.Wait(); err != nil {
+		return err
+	}
+	for entry := range entries {
+		if entry.Dir || len(o.results) == 0 || !entry.Path.IsObjectStore() {
+			continue
+		}
+		// There, two _SUCCESS of one second look alike.
+		for dir := entry.Path.Dir(); dir.Name != "/"; dir = dir.Dir() {
+			if result := o.results[dir]; result != nil {
+				result.digest += digestOf(entry)
+			}
+		}
+	}
+	return nil
 }
 
 func (o *observation) lookInto(ctx context.Context, dir Path) error {
@@ -105,10 +147,10 @@ func (o *observation) lookInto(ctx context.Context, dir Path) error {
 		return nil
 	}
 	// One that cannot be read, as under a key that this user lacks, counts as new.
-	if err != nil || age < time.Since(o.start)+clockStep {
-		o.recent.Store(true)
-	}
-	o.add(success)
+	recent := err != nil || age < time.Since(o.start)+clockStep
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.results[dir] = &sighting{recent, digestOf(success)}
 	return nil
 }
 

@@ -2,8 +2,10 @@ package fs
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 	"hash/crc32"
 	"io"
 	"os"
@@ -48,9 +50,6 @@ func (e Entry) SampledVersion(ctx context.Context) (Version, error) {
 		return Version{}, err
 	}
 	defer func() { _ = r.Close() }() // only read from
-	if r.version.Sample != 0 {
-		return r.version, nil
-	}
 	version := r.opened.Version()
 	version.Sample, err = sample(r.file, version.Size)
 	return version, err
@@ -63,31 +62,34 @@ const (
 	wholeSample = samplePlaces * sampleSize
 )
 
-// sample sums pieces of a local file that are spread from its start to size. Of a remote one, which can only be cut
-// short and appended to, it sums the last bytes before size, and moves the offset.
+// sample sums pieces of a file that are spread from its start to size. It moves a remote file's offset.
 func sample(file Reader, size int64) (uint32, error) {
-	bytes := make([]byte, min(size, wholeSample))
-	local, isLocal := file.(io.ReaderAt)
-	if !isLocal {
-		if _, err := file.Seek(size-int64(len(bytes)), io.SeekStart); err != nil {
-			return 0, err
-		}
-		_, err := io.ReadFull(file, bytes)
-		return crc32.ChecksumIEEE(bytes) | 1, err
-	}
-	places := 1
+	bytes, places := make([]byte, min(size, wholeSample)), 1
 	if size > wholeSample {
 		places = samplePlaces
 	}
 	each := len(bytes) / places
 	for i := range places {
 		offset := int64(i) * (size - int64(each)) / max(int64(places-1), 1)
-		_, err := local.ReadAt(bytes[i*each:][:each], offset)
+		err := readAt(file, bytes[i*each:][:each], offset)
 		if err != nil && err != io.EOF { // a file that has shrunk gives another sum
 			return 0, err
 		}
 	}
+	if blocks, ok := file.(interface{ BlockID(offset int64) uint64 }); ok && size > 0 {
+		// Cutting a file short drops its later blocks, and the new ones have other numbers.
+		bytes = binary.BigEndian.AppendUint64(bytes, blocks.BlockID(size-1))
+	}
 	return crc32.ChecksumIEEE(bytes) | 1, nil
+}
+
+func readAt(file Reader, p []byte, offset int64) (err error) {
+	if local, ok := file.(io.ReaderAt); ok {
+		_, err = local.ReadAt(p, offset)
+	} else if _, err = file.Seek(offset, io.SeekStart); err == nil {
+		_, err = io.ReadFull(file, p)
+	}
+	return err
 }
 
 // A VersionReader reads a file that must stay the Version that was listed.
@@ -98,6 +100,7 @@ type VersionReader struct {
 	file    Reader
 	opened  Info
 	offset  int64
+	sum     hash.Hash32 // of the bytes before offset; nil unless a remote file with no sample is read from its start
 }
 
 // OpenVersion is Open that fails with ErrChanged unless p is still that version.
@@ -133,11 +136,7 @@ func (r *VersionReader) start() (err error) {
 		err = r.compare(r.file, r.opened)
 	} else {
 		// This reader alone reads the file, so the version that it has opened will do.
-		r.version = r.opened.Version()
-		const readAtOnce = 1 << 20 // a smaller file is read too fast to be worth a sample
-		if r.version.Size > readAtOnce {
-			r.version.Sample, err = sample(r.file, r.version.Size)
-		}
+		r.version, r.sum = r.opened.Version(), crc32.NewIEEE()
 	}
 	if err == nil {
 		_, err = r.file.Seek(0, io.SeekStart)
@@ -149,6 +148,9 @@ func (r *VersionReader) start() (err error) {
 func (r *VersionReader) Read(p []byte) (int, error) {
 	n, err := r.file.Read(p)
 	r.offset += int64(n)
+	if r.sum != nil {
+		_, _ = r.sum.Write(p[:n]) // it never fails
+	}
 	if err == io.EOF && r.offset < r.version.Size {
 		err = changed(r.path, "cut short")
 	}
@@ -158,8 +160,8 @@ func (r *VersionReader) Read(p []byte) (int, error) {
 // Seek is io.Seeker's.
 func (r *VersionReader) Seek(offset int64, whence int) (int64, error) {
 	at, err := r.file.Seek(offset, whence)
-	if err == nil {
-		r.offset = at
+	if err == nil && at != r.offset {
+		r.offset, r.sum = at, nil
 	}
 	return at, err
 }
@@ -204,11 +206,24 @@ func (r *VersionReader) checkByName() error {
 		return err
 	}
 	defer func() { _ = again.Close() }() // only read from
+	if r.sum != nil {
+		return r.compareSums(again)
+	}
 	now, err = again.Stat()
 	if err != nil {
 		return err
 	}
 	return r.compare(again, now)
+}
+
+// compareSums fails unless a file still starts with the bytes that have been read.
+func (r *VersionReader) compareSums(file Reader) error {
+	sum := crc32.NewIEEE()
+	_, err := io.CopyN(sum, file, r.offset)
+	if err == io.EOF || err == nil && sum.Sum32() != r.sum.Sum32() {
+		return changed(r.path, "rewritten")
+	}
+	return err
 }
 
 // compare fails unless the open file that info describes is the version, or has only grown since.

@@ -3,6 +3,7 @@ package mr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -72,6 +73,8 @@ func (m *Mapping[K, V]) sample(t *raw.Task, systems *fs.Systems, s Sampling, vis
 	return cmp.Or(failures...)
 }
 
+var errSampled = errors.New("the sample has enough keys")
+
 // sample lends visit the first keys, at most so many, that the mapper emits for a split.
 func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, keys int, visit func(key []byte)) error {
 	defer t.Fail(context.Canceled)
@@ -91,10 +94,13 @@ func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, 
 		}
 		keys--
 		if keys <= 0 {
-			source.Ended = true
+			t.Fail(errSampled)
 		}
 	}
 	err = raw.Protect(func() error { return m.run(&Task{raw: t, source: source}, source, emit) })
+	if errors.Is(t.Err(), errSampled) {
+		return nil
+	}
 	if source.CutShort() || err == nil {
 		return t.Err()
 	}

@@ -17,7 +17,8 @@ import (
 //
 // When an attempt fails or is no longer wanted, its emits are dropped, and its next loop over records, groups or
 // values ends the goroutine as runtime.Goexit does. So the code after a loop runs only if the loop has seen all of
-// its input. Deferred calls do run: one that commits something must first check that Context has not ended.
+// its input. Deferred calls do run: one that commits something must first check that Context has not ended. On a
+// goroutine that the function has started, such a loop blocks for ever instead.
 type Task struct {
 	raw    *raw.Task
 	source *raw.Source // nil outside a map function

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	"gomr/internal/copier"
@@ -132,16 +133,21 @@ func (s *shell) transfer(list func() ([]*item, error), destination *item, move b
 	if destination.isStream() && o.Existing == copier.Replace && !move {
 		return s.copyToStream(list, destination)
 	}
-	var missing []*item
+	var failures []error
 	plan, err := copier.NewPlan(s.ctx, o, func() (sources []copier.Source, err error) {
 		items, err := list()
 		if err != nil {
 			return nil, err
 		}
-		missing = nil
+		isPartial := s.status != 0 || slices.ContainsFunc(items, func(it *item) bool { return !it.exists })
+		failures = nil
 		for _, it := range items {
 			if !it.exists {
-				missing = append(missing, it)
+				failures = append(failures, it.fail(errMissing))
+				continue
+			}
+			if isPartial && it.Name == fs.SuccessName {
+				failures = append(failures, it.fail(errNotWhole))
 				continue
 			}
 			source := s.asSource(it)
@@ -154,8 +160,8 @@ func (s *shell) transfer(list func() ([]*item, error), destination *item, move b
 	if err != nil {
 		return err
 	}
-	for _, it := range missing {
-		s.report(it.fail(errMissing))
+	for _, err := range failures {
+		s.report(err)
 	}
 	s.carryOut(plan, destination)
 	return nil
@@ -214,13 +220,17 @@ func (s *shell) carryOut(plan *copier.Plan, target *item) (report copier.Report)
 	}
 	report = plan.Run(s.ctx)
 	bar.end()
+	s.show(report)
+	return report
+}
+
+func (s *shell) show(report copier.Report) {
 	for _, err := range report.Failures {
 		s.report(err)
 	}
 	for _, warning := range report.Warnings {
 		s.warn("warning: " + warning.Error())
 	}
-	return report
 }
 
 // copyOne copies one source to be the target, and returns the first failure.

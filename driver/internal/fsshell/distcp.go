@@ -126,9 +126,9 @@ func (s *shell) arrange(items []*item, target *item, unpack bool) (sources []cop
 
 func (s *shell) finishDistcp(plan *copier.Plan, target *item) {
 	if s.dryRun {
-		plan.Describe(
+		s.show(plan.Describe(
 			func(from, to string) { s.printf("copy %s to %s\n", from, to) },
-			func(shown string) { s.printf("delete %s\n", shown) })
+			func(shown string) { s.printf("delete %s\n", shown) }))
 		return
 	}
 	r := s.carryOut(plan, target)

@@ -25,7 +25,7 @@ func (s *shell) mv() error {
 	}
 	s.each(successLast(sources), existing(func(source *item) error {
 		if source.Name == fs.SuccessName && s.status != 0 {
-			return message("Stays, since not all of the other files were moved")
+			return errNotWhole
 		}
 		if !destination.Dir {
 			return s.rename(source, destination)

@@ -237,6 +237,8 @@ const (
 	errNotDir    message = "Is not a directory"
 	errNotEmpty  message = "Directory is not empty"
 	errForbidden message = "Permission denied"
+
+	errNotWhole message = "Is left out, since another source has failed"
 )
 
 // cause strips the operation and path, often a temporary one, that a file system put before err.

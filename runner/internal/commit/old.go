@@ -64,7 +64,7 @@ func (o *oldResult) addFolder(ctx context.Context, dir fs.Entry) ([]fs.Entry, er
 	}
 	entries = slices.DeleteFunc(entries, func(e fs.Entry) bool {
 		_, isStage := fs.CopyWork.Owner(e.Name)
-		return isStage && o.halfCopied || isPhantom(ctx, e)
+		return isStage || isPhantom(ctx, e)
 	})
 	hasParts := slices.ContainsFunc(entries, func(e fs.Entry) bool { return isStandard(e.Name) })
 	for _, entry := range entries {

@@ -3,6 +3,7 @@ package raw
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"runtime"
 	"runtime/debug"
@@ -32,9 +33,30 @@ func runProtected(f func() error, result chan<- error) {
 }
 
 // Unwind leaves the job's function from inside a loop whose task has ended, so that the code after the loop cannot
-// take a part of the input for all of it. A panic would not do: the job could recover from it, and on a goroutine
-// that the job has started it would end the process.
-func Unwind() { runtime.Goexit() }
+// take a part of the input for all of it. A panic would not do, since the job could recover from it.
+//
+// On a goroutine that the job has started, it blocks for ever: a deferred close or Done would tell the job's function
+// that the input is complete.
+func Unwind() {
+	for frame := range callers() {
+		if frame.Function == protectedFunction || strings.HasPrefix(frame.Function, "iter.Pull") { // which passes the exit on
+			runtime.Goexit()
+		}
+	}
+	select {}
+}
+
+func callers() iter.Seq[runtime.Frame] {
+	counters := make([]uintptr, 1024)
+	frames := runtime.CallersFrames(counters[:runtime.Callers(0, counters)])
+	return func(yield func(runtime.Frame) bool) {
+		for more := true; more; {
+			var frame runtime.Frame
+			frame, more = frames.Next()
+			more = yield(frame) && more
+		}
+	}
+}
 
 // describeStack gives a line to each call between Protect and the panic. Where the job's own code is among them, it
 // leaves out the engine's.
@@ -54,19 +76,18 @@ func describeStack() string {
 	return strings.Join(lines, "")
 }
 
-var thisPackage = reflect.TypeFor[ID]().PkgPath()
+var (
+	thisPackage       = reflect.TypeFor[ID]().PkgPath()
+	protectedFunction = thisPackage + ".runProtected"
+)
 
 func panickingFrames() (frames []runtime.Frame) {
-	counters := make([]uintptr, 1024)
-	callers := runtime.CallersFrames(counters[:runtime.Callers(0, counters)])
 	panicked := false
-	for more := true; more; {
-		var frame runtime.Frame
-		frame, more = callers.Next()
+	for frame := range callers() {
 		switch {
 		case frame.Function == "runtime.gopanic":
 			panicked = true
-		case frame.Function == thisPackage+".runProtected":
+		case frame.Function == protectedFunction:
 			return frames
 		case panicked && !strings.HasPrefix(frame.Function, "runtime."):
 			frames = append(frames, frame)

@@ -35,7 +35,7 @@ type Attempt struct {
 }
 
 // UnwindTime is how long an engine waits for Run to return once its attempt has failed. The job's function may be
-// waiting for a goroutine of its own, which has been unwound.
+// waiting for a goroutine of its own, whose loop never ends.
 const UnwindTime = 2 * time.Second
 
 // An Outcome is what a successful attempt leaves, besides the files in its Output.

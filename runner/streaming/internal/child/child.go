@@ -11,6 +11,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -94,7 +95,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		return nil, err
 	}
 	go p.reap()
-	p.stopWatch = context.AfterFunc(ctx, p.kill)
+	p.stopWatch = context.AfterFunc(ctx, p.abort)
 	if err := cmp.Or(theWatcher.add(p.pid), theWatcher.inputs.keep(p.stdin)); err != nil {
 		p.Close()
 		return nil, err
@@ -132,6 +133,35 @@ func (p *Process) hasExited() bool {
 }
 
 func (p *Process) kill() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
+
+// abort kills a child that is still at work, with the process groups that it has made, as `timeout` does. All are
+// stopped before any is killed, since the death of one command in a pipeline ends the input of the next.
+func (p *Process) abort() {
+	_ = syscall.Kill(-p.pid, syscall.SIGSTOP)
+	groups := append(groupsInSession(p.pid), p.pid)
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, group := range groups {
+			_ = syscall.Kill(-group, signal) // it may have ended
+		}
+	}
+}
+
+// groupsInSession returns a session's other process groups, where there is a /proc.
+func groupsInSession(session int) (groups []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		own, err1 := unix.Getsid(pid)
+		group, err2 := unix.Getpgid(pid)
+		if err1 == nil && err2 == nil && own == session && group != session {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
 
 // done reports whether the child has exited and nothing that it started can add to its output.
 func (p *Process) done() bool { return p.stdout.fd < 0 && p.hasExited() }
@@ -281,7 +311,11 @@ func (p *Process) Wait() (syscall.WaitStatus, error) {
 // Close kills what is left of the child's process group.
 func (p *Process) Close() {
 	p.stopWatch()
-	p.kill()
+	if p.done() {
+		p.kill()
+	} else {
+		p.abort()
+	}
 	<-p.exited
 	theWatcher.remove(p.pid)
 	p.Consumed() // for the last time
@@ -293,7 +327,7 @@ func (p *Process) Close() {
 }
 
 // closeUnread closes the input of a killed child once nobody can read its end. A process that has left the child's
-// group, as `timeout` does, lives until the watcher kills it.
+// session lives until the watcher kills it.
 func closeUnread(stdin int) {
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		pipe := []unix.PollFd{{Fd: int32(stdin), Events: unix.POLLOUT}}

@@ -14,20 +14,25 @@ import (
 // watchScript outlives this process by a moment. Each line that it reads lists the live process groups, and its
 // input ends when this process does, however that happens. It then kills those groups and, where there is a /proc,
 // whatever has the mark $1 in its environment: a process that left its group, or had only just been started.
-// It looks twice, because an environment reads as empty while its process is inside exec.
+// It looks twice, because an environment reads as empty while its process is inside exec. All are stopped before
+// any is killed, since the death of one command in a pipeline ends the input of the next.
 //
 // It also holds the children's standard inputs open, so that none reads a clean end before it is killed.
 //
 // It is a shell and not this binary again, so that no user's init code runs twice and killall spares it.
 const watchScript = `
 while read -r groups; do live=$groups; done
-for group in $live; do kill -s KILL -- "-$group"; done
+for group in $live; do kill -s STOP -- "-$group"; done
 for pause in 0.2 0; do
 	for round in 1 2 3 4 5; do
 		marked=$(grep -lF "$1" /proc/[0-9]*/environ)
 		[ -n "$marked" ] || break
-		for file in $marked; do file=${file#/proc/}; kill -s KILL "${file%/*}"; done
+		for signal in STOP KILL; do
+			for file in $marked; do file=${file#/proc/}; kill -s $signal "${file%/*}"; done
+		done
 	done
+	for group in $live; do kill -s KILL -- "-$group"; done
+	live=
 	sleep $pause
 done`
 
