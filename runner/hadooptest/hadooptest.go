@@ -130,6 +130,12 @@ func (c *Cluster) Run(t testing.TB, args ...string) string {
 // as in Local("examples", "wordcount", in, out).
 func Local(args ...string) *exec.Cmd { return script(append([]string{"local"}, args...)) }
 
+// Home returns the folder in which scripts/hadoop has laid Hadoop out.
+func Home(t testing.TB) string {
+	t.Helper()
+	return strings.TrimSpace(Output(t, script([]string{"home"})))
+}
+
 // Output runs cmd, which must succeed, and returns its standard output.
 func Output(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()

@@ -11,8 +11,8 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"gomr/runner/fs"
+	"gomr/runner/internal/hadoop/hdfspb"
 	"gomr/runner/internal/hdfs/dfs"
-	"gomr/runner/internal/protobuf"
 )
 
 func (h *hdfsFS) Chmod(ctx context.Context, name string, mode os.FileMode) error {
@@ -25,12 +25,14 @@ func (h *hdfsFS) Chown(ctx context.Context, name, owner, group string) error {
 
 // Chtimes is gomr's own call, since the library's drops the milliseconds.
 func (h *hdfsFS) Chtimes(ctx context.Context, name string, accessed, modified time.Time) error {
-	_, err := h.call(ctx, "chtimes", name, "setTimes", protobuf.Message{}.WithNumber(2, dfs.Millis(modified)).WithNumber(3, dfs.Millis(accessed)))
+	request := hdfspb.SetTimesRequest{Src: name, MTime: dfs.Millis(modified), ATime: dfs.Millis(accessed)}
+	_, err := call(ctx, h, "chtimes", name, hdfspb.SetTimes, request)
 	return err
 }
 
 func (h *hdfsFS) CheckAccess(ctx context.Context, name string, right fs.Right) error {
-	_, err := h.call(ctx, "access", name, "checkAccess", protobuf.Message{}.WithNumber(2, int64(right)))
+	request := hdfspb.CheckAccessRequest{Path: name, Mode: hdfspb.FsAction(right)}
+	_, err := call(ctx, h, "access", name, hdfspb.CheckAccess, request)
 	return err
 }
 
@@ -48,10 +50,14 @@ func (h *hdfsFS) SetMark(ctx context.Context, name, text string) error {
 	return h.do(ctx, "mark", name, func(c *hdfs.Client) error { return c.SetXAttr(name, dfs.MarkAttribute, text) })
 }
 
-var aclTypes = []string{hdfs.AclUserEntry: "user", hdfs.AclGroupEntry: "group", hdfs.AclMaskEntry: "mask", hdfs.AclOtherEntry: "other"}
+var aclTypes = []string{
+	hdfs.AclUserEntry: "user", hdfs.AclGroupEntry: "group", hdfs.AclMaskEntry: "mask", hdfs.AclOtherEntry: "other",
+}
 
 func (h *hdfsFS) ACL(ctx context.Context, name string) (string, error) {
-	acl, err := ask(ctx, h, "getfacl", name, func(c *hdfs.Client) (*hdfs.AclStatus, error) { return c.GetAclStatus(name) })
+	acl, err := ask(ctx, h, "getfacl", name, func(c *hdfs.Client) (*hdfs.AclStatus, error) {
+		return c.GetAclStatus(name)
+	})
 	if err != nil {
 		return "", err
 	}

@@ -1,8 +1,8 @@
 // Package hdfs is the file system of hdfs: paths.
 //
 // The library colinmarc/hdfs makes the calls on names that it has, over connections that package ipc has logged in.
-// gomr makes the few others itself, with the numbers of ClientNamenodeProtocol.proto in Hadoop's source. Blocks go
-// through package datanode, and erasure-coded files through package webhdfs.
+// gomr makes the few others itself, with the messages of package hdfspb. Blocks go through package datanode, and
+// erasure-coded files through package webhdfs.
 package hdfs
 
 import (
@@ -22,12 +22,13 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/hdfs/datanode"
 	"gomr/runner/internal/hdfs/dfs"
 	"gomr/runner/internal/hdfs/webhdfs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 )
 
 func init() {
@@ -35,12 +36,12 @@ func init() {
 }
 
 var (
-	principalKey = conf.PathKey("dfs.namenode.kerberos.principal", "", "The NameNode's principal, in which _HOST stands for its host.").
-			If(conf.IsOn(login.KerberosKey))
-	principalPatternKey = conf.StringKey("dfs.namenode.kerberos.principal.pattern", "", "A pattern of other principals that a NameNode may have.").
-				If(conf.IsOn(login.KerberosKey))
-	useHostnameKey = conf.BoolKey("dfs.client.use.datanode.hostname", false, "Whether to reach DataNodes by name, and not by address.").
-			If(login.OnCluster)
+	principalKey = conf.PathKey("dfs.namenode.kerberos.principal", "",
+		"The NameNode's principal, in which _HOST stands for its host.").If(conf.IsOn(login.KerberosKey))
+	principalPatternKey = conf.StringKey("dfs.namenode.kerberos.principal.pattern", "",
+		"A pattern of other principals that a NameNode may have.").If(conf.IsOn(login.KerberosKey))
+	useHostnameKey = conf.BoolKey("dfs.client.use.datanode.hostname", false,
+		"Whether to reach DataNodes by name, and not by address.").If(login.OnCluster)
 )
 
 // hdfsFS is one HDFS namespace.
@@ -83,16 +84,17 @@ func open(systems *fs.Systems, authority string) (fs.FS, error) {
 	}
 	h, r := &hdfsFS{Settings: settings, authority: authority}, c.Reader()
 	service := ipc.Service{
-		Daemon: dfs.NameNode, Protocol: "org.apache.hadoop.hdfs.protocol.ClientProtocol", Addresses: addresses, Window: h.RetryWindow,
-		Token: func(u *login.User, _ string) *login.Token { return h.token(u, addresses) }, Greeting: "getServerDefaults",
+		Daemon: dfs.NameNode, Protocol: hdfspb.NameNodeProtocol, Addresses: addresses, Window: h.RetryWindow,
+		Token:     func(u *login.User, _ string) *login.Token { return h.token(u, addresses) },
+		FirstCall: string(hdfspb.GetServerDefaults),
 	}
 	if login.KerberosKey.Read(r) {
 		service.Principal, service.PrincipalPattern = principalKey.Read(r), principalPatternKey.Read(r)
 		h.protection = leastProtection(r)
 	}
 	h.datanodes = &datanode.Client{
-		Name: "DFSClient_gomr_" + rand.Text(), Dialer: ipc.NewDialer(r, datanode.Daemon, h.DataTimeout), ByName: useHostnameKey.Read(r),
-		Security: h.dataSecurity, Stale: h.dataKey.forget,
+		Name: "DFSClient_gomr_" + rand.Text(), Dialer: ipc.NewDialer(r, datanode.Daemon, h.DataTimeout),
+		ByName: useHostnameKey.Read(r), Security: h.dataSecurity, Stale: h.dataKey.forget,
 	}
 	h.web = sync.OnceValues(func() (*webhdfs.FS, error) { return webhdfs.Beside(settings, authority, service.Token) })
 	h.namenode, err = ipc.NewClient(c, h.User, service)
@@ -100,7 +102,8 @@ func open(systems *fs.Systems, authority string) (fs.FS, error) {
 }
 
 func (h *hdfsFS) token(u *login.User, addresses []string) *login.Token {
-	return u.Token("HDFS_DELEGATION_TOKEN", append([]string{"ha-hdfs:" + dfs.Nameservice(h.Conf, h.authority)}, addresses...)...)
+	services := append([]string{"ha-hdfs:" + dfs.Nameservice(h.Conf, h.authority)}, addresses...)
+	return u.Token("HDFS_DELEGATION_TOKEN", services...)
 }
 
 func (h *hdfsFS) URI() string { return h.Settings.URI }
@@ -110,12 +113,14 @@ func (h *hdfsFS) Close() error {
 	return nil
 }
 
-// call makes one of gomr's own calls, whose first field is the name, and names that in its error.
-func (h *hdfsFS) call(ctx context.Context, op, name, method string, fields protobuf.Message) (protobuf.Message, error) {
-	if err := dfs.CheckName(name); err != nil {
-		return nil, h.Fail(op, name, err)
+// call makes one of gomr's own calls about a name, and names that in its error.
+func call[Request, Response any](
+	ctx context.Context, h *hdfsFS, op, name string, method pb.Method[Request, Response], request Request,
+) (reply Response, err error) {
+	err = dfs.CheckName(name)
+	if err == nil {
+		reply, err = ipc.Call(ctx, h.namenode, method, request)
 	}
-	reply, err := h.namenode.Call(ctx, method, fields.WithText(1, name))
 	return reply, h.Fail(op, name, err)
 }
 
@@ -162,8 +167,8 @@ func (h *hdfsFS) List(ctx context.Context, name string) ([]fs.Info, error) {
 	return infos, err
 }
 
-func permissionOf(mode os.FileMode) protobuf.Message {
-	return protobuf.Message{}.WithNumber(1, int64(mode))
+func permissionOf(mode os.FileMode) hdfspb.FsPermission {
+	return hdfspb.FsPermission{Perm: uint32(mode)}
 }
 
 func (h *hdfsFS) Mkdir(ctx context.Context, name string) error {
@@ -175,10 +180,11 @@ func (h *hdfsFS) Mkdir(ctx context.Context, name string) error {
 
 func (h *hdfsFS) MkdirAll(ctx context.Context, name string) error { return h.mkdirs(ctx, name, true) }
 
-// mkdirs also sends the mode without the umask, which counts below a folder that has a default ACL.
 func (h *hdfsFS) mkdirs(ctx context.Context, name string, parents bool) error {
-	fields := protobuf.Message{}.With(2, permissionOf(os.ModePerm&^h.Umask)).WithBool(3, parents).With(4, permissionOf(os.ModePerm))
-	_, err := h.call(ctx, "mkdir", name, "mkdirs", fields)
+	_, err := call(ctx, h, "mkdir", name, hdfspb.Mkdirs, hdfspb.MkdirsRequest{
+		Src: name, CreateParent: parents,
+		Masked: permissionOf(os.ModePerm &^ h.Umask), Unmasked: permissionOf(os.ModePerm),
+	})
 	if dfs.IsBelowFile(ctx, h, name, err) && errors.Is(err, os.ErrPermission) && !parents {
 		return h.Fail("mkdir", name, syscall.ENOTDIR)
 	}
@@ -197,7 +203,8 @@ func (h *hdfsFS) Replace(ctx context.Context, from, to string) error {
 func (h *hdfsFS) rename(ctx context.Context, from, to string, replace bool) error {
 	err := dfs.CheckName(to)
 	if err == nil {
-		_, err = h.namenode.Call(ctx, "rename2", protobuf.Message{}.WithText(1, from).WithText(2, to).WithBool(3, replace))
+		request := hdfspb.Rename2Request{Src: from, Dst: to, OverwriteDest: replace}
+		_, err = ipc.Call(ctx, h.namenode, hdfspb.Rename2, request)
 	}
 	return h.Fail("rename "+h.URI()+from+" to", to, dfs.RenameFailure(ctx, fs.Path{FS: h, Name: to}, replace, err))
 }

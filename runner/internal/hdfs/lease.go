@@ -5,9 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"gomr/runner/internal/hadoop/hdfspb"
 	"gomr/runner/internal/hdfs/datanode"
 	"gomr/runner/internal/ipc"
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/wait"
 )
 
 // renewEvery is half of the time after which another client may take a file over.
@@ -42,23 +43,26 @@ func (h *hdfsFS) holdLease() (release func()) {
 }
 
 func (h *hdfsFS) renew(ctx context.Context) {
-	for ipc.Sleep(ctx, renewEvery) == nil {
-		_, _ = h.namenode.Call(ctx, "renewLease", protobuf.Message{}.WithText(1, h.datanodes.Name)) // a writer finds out if it is lost
+	request := hdfspb.RenewLeaseRequest{ClientName: h.datanodes.Name}
+	for wait.Sleep(ctx, renewEvery) == nil {
+		_, _ = ipc.Call(ctx, h.namenode, hdfspb.RenewLease, request) // a writer finds out if it is lost
 	}
 }
 
-// NewStamp is datanode.Lease's.
 func (h *hdfsFS) NewStamp(ctx context.Context, b *datanode.Block) (datanode.Block, error) {
-	reply, err := h.namenode.Call(ctx, "updateBlockForPipeline", protobuf.Message{}.With(1, b.Extended()).WithText(2, h.datanodes.Name))
-	return datanode.Located(reply.Part(1)), err
+	request := hdfspb.UpdateBlockForPipelineRequest{Block: b.Extended(), ClientName: h.datanodes.Name}
+	reply, err := ipc.Call(ctx, h.namenode, hdfspb.UpdateBlockForPipeline, request)
+	return datanode.Located(reply.Block), err
 }
 
-// Moved is datanode.Lease's.
 func (h *hdfsFS) Moved(ctx context.Context, old, now *datanode.Block) error {
-	fields := protobuf.Message{}.WithText(1, h.datanodes.Name).With(2, old.Extended()).With(3, now.Extended())
-	for _, node := range now.Nodes {
-		fields = fields.With(4, node.ID()).WithText(5, node.StorageID)
+	request := hdfspb.UpdatePipelineRequest{
+		ClientName: h.datanodes.Name, OldBlock: old.Extended(), NewBlock: now.Extended(),
 	}
-	_, err := h.namenode.Call(ctx, "updatePipeline", fields)
+	for _, node := range now.Nodes {
+		request.NewNodes = append(request.NewNodes, node.Info.ID)
+		request.StorageIDs = append(request.StorageIDs, node.StorageID)
+	}
+	_, err := ipc.Call(ctx, h.namenode, hdfspb.UpdatePipeline, request)
 	return err
 }

@@ -46,7 +46,9 @@ func (h *hdfsFS) do(ctx context.Context, op, name string, call func(c *hdfs.Clie
 }
 
 // ask is do for a call that has an answer.
-func ask[T any](ctx context.Context, h *hdfsFS, op, name string, call func(c *hdfs.Client) (T, error)) (answer T, err error) {
+func ask[T any](
+	ctx context.Context, h *hdfsFS, op, name string, call func(c *hdfs.Client) (T, error),
+) (answer T, err error) {
 	err = h.do(ctx, op, name, func(c *hdfs.Client) (err error) {
 		answer, err = call(c)
 		return err

@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"gomr/runner/fs"
+	"gomr/runner/internal/hadoop/hdfspb"
 	"gomr/runner/internal/hdfs/datanode"
 	"gomr/runner/internal/hdfs/dfs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 	"gomr/runner/internal/ranged"
+	"gomr/runner/internal/wait"
 )
 
 // blocksAtOnce is how many blocks' places are asked for at a time, as by Hadoop's client.
@@ -43,11 +44,11 @@ type source struct {
 
 func (h *hdfsFS) Open(ctx context.Context, name string) (fs.Reader, error) {
 	s, located, err := h.openSource(ctx, name)
-	if err == nil && located.Part(7) != nil { // it has an erasure coding policy
+	if err == nil && located.ECPolicy != nil {
 		return h.openStriped(ctx, s)
 	}
 	if err == nil {
-		s.cipher, err = h.cipherFor(ctx, located.Part(6))
+		s.cipher, err = h.cipherFor(ctx, located.FileEncryptionInfo)
 	}
 	if err != nil {
 		return nil, h.Fail("open", name, err)
@@ -66,74 +67,97 @@ func (h *hdfsFS) openStriped(ctx context.Context, s *source) (fs.Reader, error) 
 	return web.OpenAs(ctx, s.name, s.info), nil
 }
 
-// openSource also returns the file's first LocatedBlocksProto.
-func (h *hdfsFS) openSource(ctx context.Context, name string) (*source, protobuf.Message, error) {
+// openSource also returns the NameNode's answer for the file's first blocks.
+func (h *hdfsFS) openSource(ctx context.Context, name string) (_ *source, located hdfspb.LocatedBlocks, err error) {
 	info, err := h.Stat(ctx, name)
 	if err != nil {
-		return nil, nil, err
+		return nil, located, err
 	}
 	if info.Dir {
-		return nil, nil, syscall.EISDIR
+		return nil, located, syscall.EISDIR
 	}
 	s := &source{ctx: ctx, fs: h, name: name, info: info}
-	located, err := s.locate(0)
-	isOpen := !located.Bool(5) && located.Part(4) != nil && located.Part(7) == nil
-	if err != nil || !isOpen {
+	located, err = s.locate(0)
+	if err != nil || located.ECPolicy != nil {
 		return s, located, err
 	}
-	last := datanode.Located(located.Part(4))
+	if located.LastBlock == nil || located.IsLastBlockComplete {
+		return s, located, nil
+	}
+	last := datanode.Located(*located.LastBlock)
 	last.Size, err = h.visibleSize(ctx, &last)
 	s.last, s.info.Size = &last, max(s.info.Size, last.Offset+last.Size)
 	return s, located, err
 }
 
 // locate asks where the blocks from an offset on are now.
-func (s *source) locate(offset int64) (protobuf.Message, error) {
-	fields := protobuf.Message{}.WithNumber(2, offset).WithNumber(3, blocksAtOnce*s.info.BlockSize)
-	reply, err := s.fs.call(s.ctx, "open", s.name, "getBlockLocations", fields)
-	var now fs.Info
+func (s *source) locate(offset int64) (hdfspb.LocatedBlocks, error) {
+	request := hdfspb.GetBlockLocationsRequest{Src: s.name, Offset: offset, Length: blocksAtOnce * s.info.BlockSize}
+	reply, err := call(s.ctx, s.fs, "open", s.name, hdfspb.GetBlockLocations, request)
 	if err == nil { // they were asked for by name, which may just have passed to another file
-		now, err = s.fs.Stat(s.ctx, s.name)
+		err = s.checkUnchanged()
 	}
-	if errors.Is(err, os.ErrNotExist) || err == nil && (now.ID != s.info.ID || now.Size < s.info.Size && s.last == nil) {
-		return nil, dfs.ErrChanged
+	if errors.Is(err, os.ErrNotExist) {
+		err = dfs.ErrChanged
 	}
-	located := reply.Part(1)
 	s.blocks = nil
-	for _, m := range append(located.Parts(2), located.Parts(4)...) {
-		s.blocks = append(s.blocks, datanode.Located(m))
+	if err != nil {
+		return hdfspb.LocatedBlocks{}, err
 	}
-	return located, err
+	for _, block := range reply.Locations.Blocks {
+		s.blocks = append(s.blocks, datanode.Located(block))
+	}
+	if last := reply.Locations.LastBlock; last != nil {
+		s.blocks = append(s.blocks, datanode.Located(*last))
+	}
+	return reply.Locations, nil
+}
+
+func (s *source) checkUnchanged() error {
+	now, err := s.fs.Stat(s.ctx, s.name)
+	if err != nil {
+		return err
+	}
+	hasShrunk := now.Size < s.info.Size && s.last == nil // the NameNode counts less of a block that is being written
+	if now.ID != s.info.ID || hasShrunk {
+		return dfs.ErrChanged
+	}
+	return nil
 }
 
 // visibleSize asks the nodes how much of a block that is being written has been acknowledged.
-func (h *hdfsFS) visibleSize(ctx context.Context, b *datanode.Block) (size int64, err error) {
+func (h *hdfsFS) visibleSize(ctx context.Context, b *datanode.Block) (size int64, failure error) {
 	for _, node := range h.datanodes.TrustedFirst(b.Nodes) {
-		client, clientErr := ipc.NewClient(h.Conf, h.User, ipc.Service{
-			Daemon: datanode.Daemon, Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol",
-			Addresses: []string{h.datanodes.IPCAddress(node)},
-			Token: func(*login.User, string) *login.Token {
-				if len(b.Token.Part(1)) == 0 {
-					return nil
-				}
-				return login.TokenOf(b.Token)
-			},
-		})
-		if clientErr != nil {
-			return 0, clientErr
+		size, err := h.visibleSizeAt(ctx, node, b)
+		if err == nil {
+			return size, nil
 		}
-		brief, cancel := context.WithTimeoutCause(ctx, h.DataTimeout, ipc.Silent(datanode.Daemon, node.String(), h.DataTimeout))
-		reply, callErr := client.Call(brief, "getReplicaVisibleLength", protobuf.Message{}.With(1, b.Extended()))
-		cancel()
-		client.Close()
-		if callErr == nil {
-			return reply.Number(1), nil
-		}
-		if !ipc.IsException(callErr, "ReplicaNotFoundException") { // which only says that no byte has come yet
-			err = callErr
+		if !ipc.IsException(err, "ReplicaNotFoundException") { // which only says that no byte has come yet
+			failure = err
 		}
 	}
-	return 0, err
+	return 0, failure
+}
+
+func (h *hdfsFS) visibleSizeAt(ctx context.Context, node datanode.Node, b *datanode.Block) (int64, error) {
+	var token *login.Token
+	if len(b.Token.Identifier) > 0 {
+		token = (*login.Token)(&b.Token)
+	}
+	client, err := ipc.NewClient(h.Conf, h.User, ipc.Service{
+		Daemon: datanode.Daemon, Protocol: hdfspb.DataNodeProtocol, Addresses: []string{h.datanodes.IPCAddress(node)},
+		Token: func(*login.User, string) *login.Token { return token },
+	})
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	silence := ipc.Silent(datanode.Daemon, node.String(), h.DataTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, h.DataTimeout, silence)
+	defer cancel()
+	request := hdfspb.GetReplicaVisibleLengthRequest{Block: b.Extended()}
+	reply, err := ipc.Call(ctx, client, hdfspb.GetReplicaVisibleLength, request)
+	return reply.Length, err
 }
 
 func (s *source) blockAt(offset int64) *datanode.Block {
@@ -181,7 +205,7 @@ func (s *source) From(offset int64) (io.ReadCloser, error) {
 
 func (s *source) untried(b *datanode.Block) []datanode.Node {
 	return slices.DeleteFunc(s.fs.datanodes.TrustedFirst(b.Nodes), func(n datanode.Node) bool {
-		return slices.ContainsFunc(s.failed, func(failed datanode.Node) bool { return failed.String() == n.String() })
+		return slices.ContainsFunc(s.failed, n.Is)
 	})
 }
 
@@ -211,7 +235,7 @@ func (s *source) Recover(offset int64, failures int, err error) error {
 	}
 	pause := time.Duration(s.rounds) * s.fs.ReadPause // none at first: the block's token may only have expired
 	s.failed, s.blocks, s.rounds = nil, nil, s.rounds+1
-	return ipc.Sleep(ctx, pause)
+	return wait.Sleep(ctx, pause)
 }
 
 type blockBody struct {

@@ -34,13 +34,15 @@ func (h *hdfsFS) LiveReplicas(ctx context.Context, name string) ([]int, error) {
 }
 
 func (h *hdfsFS) CheckBlocks(ctx context.Context, root string) error {
-	return dfs.CheckFiles(ctx, fs.Path{FS: h, Name: root}, func(ctx context.Context, file fs.Entry) error { return h.probe(ctx, file.Path.Name, 0) })
+	return dfs.CheckFiles(ctx, fs.Path{FS: h, Name: root}, func(ctx context.Context, file fs.Entry) error {
+		return h.probe(ctx, file.Path.Name, 0)
+	})
 }
 
 // probe fails if a block from an offset on has gone with its nodes. An erasure-coded file outlives a node.
 func (h *hdfsFS) probe(ctx context.Context, name string, from int64) error {
 	s, located, err := h.openSource(ctx, name)
-	if err != nil || located.Part(7) != nil {
+	if err != nil || located.ECPolicy != nil {
 		return dfs.Unreadable(ctx, h.Fail("open", name, err))
 	}
 	return dfs.ReadBlockEnds(ctx, ranged.NewReader(s, h.URI()+name, s.info), from)

@@ -6,22 +6,24 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/hdfs/datanode"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 )
 
 var (
-	dataProtectionKey = ipc.ProtectionKey("dfs.data.transfer.protection", "", "The least protection that a DataNode must offer for blocks.")
-	encryptKey        = conf.BoolKey("dfs.encrypt.data.transfer", false,
+	dataProtectionKey = ipc.ProtectionKey("dfs.data.transfer.protection", "",
+		"The least protection that a DataNode must offer for blocks.")
+	encryptKey = conf.BoolKey("dfs.encrypt.data.transfer", false,
 		"Whether to demand privacy of DataNodes, as a NameNode that has it set does.").If(conf.IsOn(login.KerberosKey))
 )
 
 // A dataKey is the NameNode's key for encrypting blocks on their way.
 type dataKey struct {
 	mu  sync.Mutex
-	key protobuf.Message
+	key *hdfspb.DataEncryptionKey // nil until it is fetched
 }
 
 func (d *dataKey) forget() {
@@ -30,14 +32,14 @@ func (d *dataKey) forget() {
 	d.key = nil
 }
 
-func (d *dataKey) get(ctx context.Context, namenode *ipc.Client) (protobuf.Message, error) {
+func (d *dataKey) get(ctx context.Context, namenode *ipc.Client) (*hdfspb.DataEncryptionKey, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if expiry := time.UnixMilli(d.key.Number(5)); time.Now().Before(expiry) {
+	if d.key != nil && time.Now().Before(time.UnixMilli(d.key.ExpiryDate)) {
 		return d.key, nil
 	}
-	reply, err := namenode.Call(ctx, "getDataEncryptionKey", nil)
-	d.key = reply.Part(1)
+	reply, err := ipc.Call(ctx, namenode, hdfspb.GetDataEncryptionKey, pb.Empty{})
+	d.key = reply.DataEncryptionKey
 	return d.key, err
 }
 
@@ -52,7 +54,7 @@ func leastProtection(r *conf.Reader) ipc.Protection {
 // dataSecurity says how to log in to DataNodes.
 func (h *hdfsFS) dataSecurity(ctx context.Context) (s datanode.Security, err error) {
 	server, err := h.defaults(ctx)
-	if err == nil && server.encryptsData {
+	if err == nil && server.EncryptDataTransfer {
 		s.DataKey, err = h.dataKey.get(ctx, h.namenode)
 	}
 	if !server.open {

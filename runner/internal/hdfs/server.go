@@ -7,47 +7,48 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"gomr/runner/fs"
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/hdfs/dfs"
-	"gomr/runner/internal/protobuf"
 )
 
 // defaults are what the NameNode says of its own settings.
 type defaults struct {
-	blockSize, replication int64
-	encryptsData           bool
-	trash                  time.Duration
-	keyProvider            string
-	open                   bool // it asks for no proof of who a user is
+	hdfspb.FsServerDefaults
+	open bool // it asks for no proof of who a user is
 }
 
 func (h *hdfsFS) defaults(ctx context.Context) (defaults, error) {
-	reply, open, err := h.namenode.Greeted(ctx)
-	m := reply.Part(1)
-	return defaults{
-		blockSize: m.Number(1), replication: m.Number(4), encryptsData: m.Bool(6),
-		trash: time.Duration(m.Number(7)) * time.Minute, keyProvider: m.Text(9), open: open,
-	}, err
+	greeting, err := h.namenode.Greeting(ctx)
+	if err != nil {
+		return defaults{}, err
+	}
+	reply, err := pb.Decode[hdfspb.GetServerDefaultsResponse](greeting.Reply)
+	return defaults{reply.ServerDefaults, greeting.Open}, err
 }
 
 func (h *hdfsFS) TrashInterval(ctx context.Context) (time.Duration, error) {
 	server, err := h.defaults(ctx)
-	return server.trash, h.Fail("ask", "/", err)
+	return time.Duration(server.TrashInterval) * time.Minute, h.Fail("ask", "/", err)
 }
 
 func (h *hdfsFS) Summary(ctx context.Context, name string) (fs.Summary, error) {
-	s, err := ask(ctx, h, "sum", name, func(c *hdfs.Client) (*hdfs.ContentSummary, error) { return c.GetContentSummary(name) })
+	s, err := ask(ctx, h, "sum", name, func(c *hdfs.Client) (*hdfs.ContentSummary, error) {
+		return c.GetContentSummary(name)
+	})
 	if err != nil {
 		return fs.Summary{}, err
 	}
 	return fs.Summary{
-		Folders: int64(s.DirectoryCount()), Files: int64(s.FileCount()), Size: s.Size(), Space: s.SizeAfterReplication(),
+		Folders: int64(s.DirectoryCount()), Files: int64(s.FileCount()),
+		Size: s.Size(), Space: s.SizeAfterReplication(),
 		NameQuota: int64(s.NameQuota()), SpaceQuota: s.SpaceQuota(),
 	}, nil
 }
 
 func (h *hdfsFS) IsBeingWritten(ctx context.Context, name string) (bool, error) {
-	reply, err := h.call(ctx, "stat", name, "isFileClosed", nil)
-	return err == nil && !reply.Bool(1), err
+	closed, err := call(ctx, h, "stat", name, hdfspb.IsFileClosed, hdfspb.IsFileClosedRequest{Src: name})
+	return err == nil && !closed.Result, err
 }
 
 func (h *hdfsFS) Space(ctx context.Context, name string) (fs.Space, error) {
@@ -56,22 +57,25 @@ func (h *hdfsFS) Space(ctx context.Context, name string) (fs.Space, error) {
 }
 
 func (h *hdfsFS) ZoneOf(ctx context.Context, name string) (string, error) {
-	reply, err := h.call(ctx, "find the encryption zone of", name, "getEZForPath", nil)
-	return reply.Part(1).Text(2), err
+	request := hdfspb.GetEZForPathRequest{Src: name}
+	reply, err := call(ctx, h, "find the encryption zone of", name, hdfspb.GetEZForPath, request)
+	return reply.Zone.Path, err
 }
 
 func (h *hdfsFS) Zones(ctx context.Context) (roots []string, err error) {
-	for after, more := int64(0), true; more; {
-		reply, err := h.namenode.Call(ctx, "listEncryptionZones", protobuf.Message{}.WithNumber(1, after))
+	var request hdfspb.ListEncryptionZonesRequest
+	for {
+		page, err := call(ctx, h, "list the encryption zones of", "/", hdfspb.ListEncryptionZones, request)
 		if err != nil {
-			return nil, h.Fail("list the encryption zones of", "/", err)
+			return nil, err
 		}
-		for _, zone := range reply.Parts(1) {
-			roots, after = append(roots, zone.Text(2)), zone.Number(1)
+		for _, zone := range page.Zones {
+			roots, request.ID = append(roots, zone.Path), zone.ID
 		}
-		more = reply.Bool(2)
+		if !page.HasMore {
+			return roots, nil
+		}
 	}
-	return roots, nil
 }
 
 func (h *hdfsFS) Checksum(ctx context.Context, name string) (fs.Checksum, error) {

@@ -21,7 +21,8 @@ func (h *hdfsFS) webFor(ctx context.Context, name, need string) (*webhdfs.FS, fs
 		return nil, info, err
 	}
 	seen, err := web.Stat(ctx, name)
-	if ctx.Err() != nil || err == nil && seen.ID == info.ID && seen.ModTime.Equal(info.ModTime) {
+	isSame := err == nil && seen.ID == info.ID && seen.ModTime.Equal(info.ModTime)
+	if isSame || ctx.Err() != nil {
 		return web, info, context.Cause(ctx)
 	}
 	why := "it shows another file"

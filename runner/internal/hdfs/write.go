@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -16,25 +15,29 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
+	"gomr/runner/internal/hadoop/hdfspb"
 	"gomr/runner/internal/hdfs/datanode"
 	"gomr/runner/internal/hdfs/dfs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/wait"
 )
 
 var (
-	chunkSizeKey    = conf.IntKey("dfs.bytes-per-checksum", 512, "The bytes under each checksum of a new block.").Between(1, 1<<20).If(login.OnCluster)
-	checksumTypeKey = conf.ParsedKey("dfs.checksum.type", "CRC32C", "The kind of those checksums.", parseChecksumType).
-			Accepts("CRC32C, CRC32 or NULL").If(login.OnCluster)
+	chunkSizeKey = conf.IntKey("dfs.bytes-per-checksum", 512,
+		"The bytes under each checksum of a new block.").Between(1, 1<<20).If(login.OnCluster)
+	checksumTypeKey = conf.ParsedKey("dfs.checksum.type", "CRC32C",
+		"The kind of those checksums.", parseChecksumType).Accepts("CRC32C, CRC32 or NULL").If(login.OnCluster)
 )
 
-func parseChecksumType(name string) (int64, error) {
-	names := []string{datanode.NoChecksum: "NULL", datanode.CRC32: "CRC32", datanode.CRC32C: "CRC32C"}
-	if i := slices.Index(names, strings.TrimSpace(name)); i >= 0 {
-		return int64(i), nil
+func parseChecksumType(name string) (hdfspb.ChecksumType, error) {
+	switch strings.TrimSpace(name) {
+	case "NULL":
+		return hdfspb.ChecksumNull, nil
+	case "CRC32":
+		return hdfspb.ChecksumCRC32, nil
 	}
-	return datanode.CRC32C, nil // as in Hadoop
+	return hdfspb.ChecksumCRC32C, nil // for any other name too, as in Hadoop
 }
 
 // packetSize is about how much of a block is sent at a time.
@@ -52,10 +55,10 @@ type writer struct {
 	cipher        cipher.Stream // may be nil
 	appending     bool
 
-	start, offset int64            // the file's size before, and with what has been sent
-	partial       *datanode.Block  // the last block of a file that is appended to, until it is reopened
-	block         *datanode.Writer // nil between blocks
-	previous      protobuf.Message // the last block that is whole
+	start, offset int64                 // the file's size before, and with what has been sent
+	partial       *datanode.Block       // the last block of a file that is appended to, until it is reopened
+	block         *datanode.Writer      // nil between blocks
+	previous      *hdfspb.ExtendedBlock // the last block that is whole
 	pending       []byte
 	err           error // the first failure, or os.ErrClosed
 }
@@ -65,62 +68,65 @@ func (h *hdfsFS) Create(ctx context.Context, name string) (fs.Writer, error) {
 }
 
 func (h *hdfsFS) CreateWith(ctx context.Context, name string, blockSize int64) (fs.Writer, error) {
-	const create, encryptionZones = 1, 2
 	server, err := h.defaults(ctx)
 	if err != nil {
 		return nil, h.Fail("create", name, err)
 	}
-	fields := protobuf.Message{}.With(2, permissionOf(0o666&^h.Umask)).WithText(3, h.datanodes.Name).WithNumber(4, create).WithBool(5, false).
-		WithNumber(6, cmp.Or(int64(h.Replication), server.replication)).WithNumber(7, cmp.Or(blockSize, server.blockSize)).
-		WithNumber(8, encryptionZones).With(9, permissionOf(0o666))
-	reply, err := h.call(ctx, "create", name, "create", fields)
+	reply, err := call(ctx, h, "create", name, hdfspb.Create, hdfspb.CreateRequest{
+		Src:                   name,
+		Masked:                permissionOf(0o666 &^ h.Umask),
+		Unmasked:              permissionOf(0o666),
+		ClientName:            h.datanodes.Name,
+		CreateFlag:            uint32(hdfspb.FlagCreate),
+		Replication:           cmp.Or(int32(h.Replication), server.Replication),
+		BlockSize:             cmp.Or(blockSize, server.BlockSize),
+		CryptoProtocolVersion: []hdfspb.CryptoProtocolVersion{hdfspb.EncryptionZones},
+	})
 	if dfs.IsBelowFile(ctx, h, name, err) {
 		err = h.Fail("create", name, syscall.ENOTDIR)
 	}
 	if err != nil {
 		return nil, err
 	}
-	status := reply.Part(1)
-	w, err := h.newWriter(ctx, name, status)
+	w, err := h.newWriter(ctx, name, reply.Fs)
 	switch {
 	case err != nil:
 		_ = h.Remove(ctx, name) // the first error says more
 		return nil, err
-	case status.Part(17) != nil: // it has an erasure coding policy
+	case reply.Fs.ECPolicy != nil:
 		return h.fillStriped(ctx, name), w.Close()
 	}
 	return w, nil
 }
 
 func (h *hdfsFS) Append(ctx context.Context, name string) (fs.Writer, error) {
-	const appendFlag = 4
 	if info, err := h.Stat(ctx, name); err != nil || info.Dir {
 		return nil, h.Fail("append", name, cmp.Or(err, error(syscall.EISDIR)))
 	}
-	reply, err := h.call(ctx, "append", name, "append", protobuf.Message{}.WithText(2, h.datanodes.Name).WithNumber(3, appendFlag))
+	request := hdfspb.AppendRequest{Src: name, ClientName: h.datanodes.Name, Flag: uint32(hdfspb.FlagAppend)}
+	reply, err := call(ctx, h, "append", name, hdfspb.Append, request)
 	if err != nil {
 		return nil, err
 	}
-	w, err := h.newWriter(ctx, name, reply.Part(2))
+	w, err := h.newWriter(ctx, name, reply.Stat)
 	if err != nil {
 		return nil, err
 	}
 	w.appending = true
-	if last := reply.Part(1); last != nil {
-		block := datanode.Located(last)
-		w.partial, w.previous = &block, block.Extended()
+	if last := reply.Block; last != nil {
+		w.partial, w.previous = new(datanode.Located(*last)), &last.B
 	}
 	return w, nil
 }
 
-// newWriter takes the HdfsFileStatusProto of a file that has just been opened.
-func (h *hdfsFS) newWriter(ctx context.Context, name string, status protobuf.Message) (*writer, error) {
+// newWriter takes the status of a file that has just been opened.
+func (h *hdfsFS) newWriter(ctx context.Context, name string, status hdfspb.HDFSFileStatus) (*writer, error) {
 	r := h.Conf.Reader()
 	w := &writer{
-		fs: h, name: name, id: status.Number(13), blockSize: status.Number(11), start: status.Number(3), offset: status.Number(3),
+		fs: h, name: name, id: status.FileID, blockSize: status.BlockSize, start: status.Length, offset: status.Length,
 		checksum: datanode.Checksum{Type: checksumTypeKey.Read(r), ChunkSize: chunkSizeKey.Read(r)},
 	}
-	fileCipher, err := h.cipherFor(ctx, status.Part(15))
+	fileCipher, err := h.cipherFor(ctx, status.FileEncryptionInfo)
 	if err := cmp.Or(r.Err(), err); err != nil {
 		return nil, h.Fail("write", name, err)
 	}
@@ -189,20 +195,21 @@ func (w *writer) endBlock() error {
 		return nil
 	}
 	err := w.block.Finish()
-	w.previous, w.block = w.block.Block.Extended(), nil
+	w.previous, w.block = new(w.block.Block.Extended()), nil
 	return err
 }
 
 // addBlock asks for blocks until one's nodes all answer, and has the NameNode leave out those that do not.
 func (w *writer) addBlock() (*datanode.Writer, error) {
-	nodes, pardoned := w.fs.datanodes, false
+	nodes, cleared := w.fs.datanodes, false
 	var failure error // the last of a node
 	for {
 		avoided := nodes.Suspected()
 		block, err := w.allocate(avoided)
-		if isOutOfNodes(err) && len(avoided) > 0 && failure == nil && !pardoned { // they may have come back
-			pardoned = true
-			nodes.Pardon()
+		mayBeBack := len(avoided) > 0 && failure == nil // they have failed earlier blocks, and not this one
+		if isOutOfNodes(err) && mayBeBack && !cleared {
+			cleared = true
+			nodes.ClearSuspects()
 			continue
 		}
 		if isOutOfNodes(err) && failure != nil {
@@ -216,8 +223,8 @@ func (w *writer) addBlock() (*datanode.Writer, error) {
 			return writer, err
 		}
 		failure = err
-		abandon := protobuf.Message{}.With(1, block.Extended()).WithText(2, w.name).WithText(3, nodes.Name).WithNumber(4, w.id)
-		if _, err := w.fs.namenode.Call(w.ctx, "abandonBlock", abandon); err != nil {
+		request := hdfspb.AbandonBlockRequest{B: block.Extended(), Src: w.name, Holder: nodes.Name, FileID: w.id}
+		if _, err := ipc.Call(w.ctx, w.fs.namenode, hdfspb.AbandonBlock, request); err != nil {
 			return nil, err
 		}
 	}
@@ -228,16 +235,13 @@ func isOutOfNodes(err error) bool {
 }
 
 func (w *writer) allocate(avoided []datanode.Node) (block datanode.Block, err error) {
-	fields := protobuf.Message{}.WithText(1, w.name).WithText(2, w.fs.datanodes.Name).WithNumber(5, w.id)
-	if w.previous != nil {
-		fields = fields.With(3, w.previous)
-	}
+	request := hdfspb.AddBlockRequest{Src: w.name, ClientName: w.fs.datanodes.Name, Previous: w.previous, FileID: w.id}
 	for _, node := range avoided {
-		fields = fields.With(4, node.Info)
+		request.ExcludeNodes = append(request.ExcludeNodes, node.Info)
 	}
 	err = w.poll(func() (again bool, err error) {
-		reply, err := w.fs.namenode.Call(w.ctx, "addBlock", fields)
-		block = datanode.Located(reply.Part(1))
+		reply, err := ipc.Call(w.ctx, w.fs.namenode, hdfspb.AddBlock, request)
+		block = datanode.Located(reply.Block)
 		// After a restart the NameNode may be up before the nodes that took the earlier blocks have reported.
 		restarted := isOutOfNodes(err) && w.previous != nil && strings.Contains(err.Error(), "There are 0 datanode")
 		return restarted || ipc.IsException(err, "NotReplicatedYetException"), err
@@ -257,7 +261,7 @@ func (w *writer) poll(call func() (again bool, err error)) error {
 		if time.Now().After(limit) {
 			return cmp.Or(err, errors.New("no DataNode has reported its last block to the NameNode"))
 		}
-		if err := ipc.Sleep(w.ctx, pause.NextBackOff()); err != nil {
+		if err := wait.Sleep(w.ctx, pause.NextBackOff()); err != nil {
 			return err
 		}
 	}
@@ -268,7 +272,8 @@ func (w *writer) Close() error {
 		w.err = w.fs.Fail("write", w.name, w.complete())
 	}
 	err := w.err
-	if err == nil && w.start/w.blockSize < (w.offset-1)/w.blockSize { // an earlier block's DataNodes may have died since
+	firstBlock, lastBlock := w.start/w.blockSize, (w.offset-1)/w.blockSize
+	if err == nil && firstBlock < lastBlock { // an earlier block's DataNodes may have died since
 		err = w.fs.probe(w.ctx, w.name, w.start)
 	}
 	w.end()
@@ -282,13 +287,10 @@ func (w *writer) complete() error {
 	if err := w.endBlock(); err != nil {
 		return err
 	}
-	fields := protobuf.Message{}.WithText(1, w.name).WithText(2, w.fs.datanodes.Name).WithNumber(4, w.id)
-	if w.previous != nil {
-		fields = fields.With(3, w.previous)
-	}
+	request := hdfspb.CompleteRequest{Src: w.name, ClientName: w.fs.datanodes.Name, Last: w.previous, FileID: w.id}
 	return w.poll(func() (again bool, err error) {
-		reply, err := w.fs.namenode.Call(w.ctx, "complete", fields)
-		return err == nil && !reply.Bool(1), err
+		closed, err := ipc.Call(w.ctx, w.fs.namenode, hdfspb.Complete, request)
+		return err == nil && !closed.Result, err
 	})
 }
 
@@ -307,7 +309,8 @@ func (w *writer) end() {
 	if w.appending && w.err != nil && !errors.Is(w.err, os.ErrClosed) {
 		ctx, release := fs.CleanUpContext(w.ctx)
 		defer release()
-		_, _ = w.fs.call(ctx, "write", w.name, "recoverLease", protobuf.Message{}.WithText(2, w.fs.datanodes.Name)) // else the lease expires
+		request := hdfspb.RecoverLeaseRequest{Src: w.name, ClientName: w.fs.datanodes.Name}
+		_, _ = ipc.Call(ctx, w.fs.namenode, hdfspb.RecoverLease, request) // else the lease expires
 	}
 	w.block, w.err = nil, w.fs.Fail("write", w.name, os.ErrClosed)
 	w.release()

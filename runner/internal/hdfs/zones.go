@@ -19,10 +19,10 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/runner/internal/hadoop/hdfspb"
 	"gomr/runner/internal/hdfs/dfs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 )
 
 var keyProviderKey = conf.StringKey("hadoop.security.key.provider.path", "", "The key server of encryption zones.").
@@ -40,57 +40,74 @@ func (c fileCipher) at(offset int64) cipher.Stream {
 		return nil
 	}
 	low, carry := bits.Add64(binary.BigEndian.Uint64(c.iv[8:]), uint64(offset/aes.BlockSize), 0)
-	counter := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, binary.BigEndian.Uint64(c.iv)+carry), low)
+	high := binary.BigEndian.Uint64(c.iv) + carry
+	counter := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, high), low)
 	stream, skipped := cipher.NewCTR(c.key, counter), make([]byte, offset%aes.BlockSize)
 	stream.XORKeyStream(skipped, skipped)
 	return stream
 }
 
-// cipherFor has the key server decrypt the key in a FileEncryptionInfoProto, which may be nil.
-func (h *hdfsFS) cipherFor(ctx context.Context, info protobuf.Message) (fileCipher, error) {
-	const aesCTR = 2
+// cipherFor has the key server decrypt a file's key. The info is nil for a file outside the encryption zones.
+func (h *hdfsFS) cipherFor(ctx context.Context, info *hdfspb.FileEncryptionInfo) (fileCipher, error) {
 	if info == nil {
 		return fileCipher{}, nil
 	}
-	if info.Number(1) != aesCTR || len(info.Part(4)) != aes.BlockSize {
+	if info.Suite != hdfspb.AESCTRNoPadding || len(info.IV) != aes.BlockSize {
 		return fileCipher{}, errors.New("its encryption zone has a cipher other than AES")
 	}
 	material, err := h.decryptKey(ctx, info)
 	if err != nil {
-		return fileCipher{}, fmt.Errorf("the key %s of its encryption zone is not to be had: %v", info.Text(5), err)
+		return fileCipher{}, fmt.Errorf("the key %s of its encryption zone is not to be had: %v", info.KeyName, err)
 	}
 	key, err := aes.NewCipher(material)
-	return fileCipher{key, info.Part(4)}, err
+	return fileCipher{key, info.IV}, err
 }
 
 const keyServer = "key server"
 
-func (h *hdfsFS) decryptKey(ctx context.Context, info protobuf.Message) (key []byte, err error) {
+// A keyProvider is a key server, which may run on several hosts.
+type keyProvider struct {
+	scheme, path string
+	addresses    []string
+}
+
+func parseKeyProvider(uri string) (keyProvider, error) {
+	m := regexp.MustCompile(`^kms://(https?)@([^:/]+)(:\d+)?(/.*?)?/?$`).FindStringSubmatch(uri)
+	if m == nil {
+		const example = "kms://https@HOST:9600/kms"
+		return keyProvider{}, fmt.Errorf("%s is %q, and not a key server such as %s", keyProviderKey, uri, example)
+	}
+	provider, hosts, port := keyProvider{scheme: m[1], path: m[4]}, m[2], m[3]
+	for host := range strings.SplitSeq(hosts, ";") {
+		provider.addresses = append(provider.addresses, host+port)
+	}
+	return provider, nil
+}
+
+func (h *hdfsFS) decryptKey(ctx context.Context, info *hdfspb.FileEncryptionInfo) (key []byte, err error) {
 	server, defaultsErr := h.defaults(ctx)
 	user, userErr := h.User()
 	r := h.Conf.Reader()
-	provider := strings.TrimSpace(cmp.Or(server.keyProvider, keyProviderKey.Read(r)))
+	uri := strings.TrimSpace(cmp.Or(server.KeyProviderURI, keyProviderKey.Read(r)))
+	provider, providerErr := parseKeyProvider(uri)
 	web := dfs.NewWeb(user, ipc.NewDialer(r, keyServer, h.DataTimeout))
 	defer web.Close()
-	if err := cmp.Or(defaultsErr, userErr, r.Err()); err != nil {
+	if err := cmp.Or(defaultsErr, userErr, r.Err(), providerErr); err != nil {
 		return nil, err
 	}
-	m := regexp.MustCompile(`^kms://(https?)@([^:/]+)(:\d+)?(/.*?)?/?$`).FindStringSubmatch(provider)
-	if m == nil {
-		return nil, fmt.Errorf("%s is %q, and not a key server such as kms://https@HOST:9600/kms", keyProviderKey, provider)
-	}
-	failover := ipc.Failover{Daemon: keyServer}
-	for host := range strings.SplitSeq(m[2], ";") {
-		failover.Addresses = append(failover.Addresses, host+m[3])
-	}
 	encode := base64.StdEncoding.EncodeToString
-	body, _ := json.Marshal(map[string]string{"name": info.Text(5), "iv": encode(info.Part(4)), "material": encode(info.Part(3))})
+	body, _ := json.Marshal(map[string]string{"name": info.KeyName, "iv": encode(info.IV), "material": encode(info.Key)})
+	target := url.URL{
+		Scheme: provider.scheme, RawQuery: "eek_op=decrypt",
+		Path: provider.path + "/v1/keyversion/" + info.EZKeyVersionName + "/_eek",
+	}
+	failover := ipc.Failover{Daemon: keyServer, Addresses: provider.addresses}
 	err = failover.Do(ctx, func(address string, _ bool) error {
-		target := url.URL{Scheme: m[1], Host: address, Path: m[4] + "/v1/keyversion/" + info.Text(6) + "/_eek", RawQuery: "eek_op=decrypt"}
+		target.Host = address
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
 		if err == nil {
 			request.Header.Set("Content-Type", "application/json")
-			err = web.Sign(request, user.Token("kms-dt", append(failover.Addresses, provider)...))
+			err = web.Sign(request, user.Token("kms-dt", append(provider.addresses, uri)...))
 		}
 		if err == nil {
 			key, err = askForKey(web, request)

@@ -1,20 +1,18 @@
 // Package ipc speaks Hadoop's RPC: it logs in, bounds every wait, and repeats calls through an outage or a failover.
-//
-// The numbers of fields come from RpcHeader.proto, ProtobufRpcEngine2.proto and IpcConnectionContext.proto in
-// Hadoop's source.
 package ipc
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gomr/conf"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 )
 
 // A Service is one protocol of a daemon.
@@ -31,8 +29,8 @@ type Service struct {
 	// Token returns the token to log in with, or nil. It may be nil itself.
 	Token func(u *login.User, address string) *login.Token
 
-	// Greeting is a call without arguments that opens each connection, or "". See Client.Greeted.
-	Greeting string
+	// FirstCall is a method without arguments that opens each connection, or "". See Client.Greeting.
+	FirstCall string
 }
 
 // ErrClosed is the error of every call after Close.
@@ -57,17 +55,26 @@ type Client struct {
 	close  context.CancelCauseFunc
 	inUse  chan struct{}
 
-	mu       sync.Mutex
-	idle     []*Conn
-	greeting protobuf.Message
-	open     bool // the daemon has asked for no proof
+	greeting atomic.Pointer[Greeting] // nil until a connection has been opened
+
+	mu   sync.Mutex
+	idle []*Conn
+}
+
+// A Greeting is what a daemon has said at the start of a connection.
+type Greeting struct {
+	Reply []byte // to the Service's FirstCall, encoded
+	Open  bool   // it has let the user in without proof
 }
 
 // NewClient prepares a Client for the user that a function returns once it is needed.
 func NewClient(c *conf.Conf, user func() (*login.User, error), s Service) (*Client, error) {
 	r := c.Reader()
-	client := &Client{service: s, user: user, dialer: NewDialer(r, s.Daemon, Timeout(r, CallTimeoutKey)), inUse: make(chan struct{}, maxConns)}
-	client.failover = Failover{Daemon: s.Daemon, Addresses: s.Addresses, Window: s.Window, Longest: client.dialer.Connect + client.dialer.Read}
+	dialer := NewDialer(r, s.Daemon, Timeout(r, CallTimeoutKey))
+	client := &Client{service: s, user: user, dialer: dialer, inUse: make(chan struct{}, maxConns)}
+	client.failover = Failover{
+		Daemon: s.Daemon, Addresses: s.Addresses, Window: s.Window, Longest: dialer.Connect + dialer.Read,
+	}
 	if login.KerberosKey.Read(r) {
 		client.least, client.mayBeOpen = protectionKey.Read(r), fallbackKey.Read(r)
 	}
@@ -77,14 +84,25 @@ func NewClient(c *conf.Conf, user func() (*login.User, error), s Service) (*Clie
 }
 
 // Call makes one call. It has the same id on each try, by which a NameNode knows one that it has carried out.
-func (c *Client) Call(ctx context.Context, method string, request protobuf.Message) (reply protobuf.Message, err error) {
-	id, tries := c.calls.Add(1), 0
+func Call[Request, Response any](
+	ctx context.Context, c *Client, method pb.Method[Request, Response], request Request,
+) (response Response, err error) {
+	id, encoded := c.calls.Add(1), pb.Encode(request)
+	var retries int32
+	var reply []byte
 	err = c.Use(ctx, func(conn *Conn, _ bool) (err error) {
-		reply, err = conn.call(id, tries, method, request)
-		tries++
+		reply, err = conn.call(id, retries, string(method), encoded)
+		retries++
 		return err
 	})
-	return reply, err
+	if err != nil {
+		return response, err
+	}
+	response, err = pb.Decode[Response](reply)
+	if err != nil {
+		return response, fmt.Errorf("the %s's reply to %s: %w", c.service.Daemon, method, err)
+	}
+	return response, nil
 }
 
 // Use lends work a connection that has logged in, and repeats that as [Failover.Do] does.
@@ -106,8 +124,8 @@ func (c *Client) Use(ctx context.Context, work func(conn *Conn, unsure bool) err
 		}
 		stop := conn.link.CloseOn(ctx)
 		err = work(conn, unsure)
-		refusal, _ := errors.AsType[*Exception](err)
-		c.giveBack(conn, stop() && conn.Failure() == nil && !isFromStandby(err) && (refusal == nil || !refusal.fatal))
+		isIntact := stop() && conn.Failure() == nil
+		c.giveBack(conn, isIntact && !isFromStandby(err) && !isFatal(err))
 		return err
 	})
 }
@@ -150,18 +168,14 @@ func (c *Client) giveBack(conn *Conn, usable bool) {
 	}
 }
 
-// Greeted returns the daemon's reply to the Service's Greeting, and whether it has let the user in without proof.
-func (c *Client) Greeted(ctx context.Context) (reply protobuf.Message, open bool, err error) {
-	c.mu.Lock()
-	reply, open = c.greeting, c.open
-	c.mu.Unlock()
-	if reply != nil {
-		return reply, open, nil
+// Greeting returns the daemon's latest, and connects only if there has been none. The Service must have a FirstCall.
+func (c *Client) Greeting(ctx context.Context) (Greeting, error) {
+	if c.greeting.Load() == nil {
+		if err := c.Use(ctx, func(*Conn, bool) error { return nil }); err != nil {
+			return Greeting{}, err
+		}
 	}
-	err = c.Use(ctx, func(*Conn, bool) error { return nil })
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.greeting, c.open, err
+	return *c.greeting.Load(), nil
 }
 
 // Close ends the connections at once, and with them the calls under way.

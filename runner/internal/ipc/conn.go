@@ -9,14 +9,11 @@ import (
 	"io"
 	"strings"
 
-	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
-)
+	"google.golang.org/protobuf/encoding/protowire"
 
-// The ids of packets that are no calls.
-const (
-	contextCall = -3
-	saslCall    = -33
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/pb"
+	"gomr/runner/internal/login"
 )
 
 // A Conn is a connection that has logged in. It reads and writes the packets of calls, and seals them on their way
@@ -33,7 +30,8 @@ func (c *Conn) Failure() error { return c.link.Failure() }
 
 // Break keeps the connection from being used again.
 func (c *Conn) Break() {
-	c.link.failure.CompareAndSwap(nil, &LinkError{Daemon: c.link.dialer.Daemon, Address: c.link.address, what: "gave a reply that makes no sense"})
+	failure := &LinkError{Daemon: c.link.dialer.Daemon, Address: c.link.address, what: "gave a reply that makes no sense"}
+	c.link.failure.CompareAndSwap(nil, failure)
 }
 
 func (c *Client) connect(ctx context.Context, address string) (*Conn, error) {
@@ -60,47 +58,40 @@ func (c *Conn) open(ctx context.Context, user *login.User) error {
 	if err != nil {
 		return err
 	}
-	var who protobuf.Message // a token says it all
-	if method != tokenLogin {
-		names := protobuf.Message{}.WithText(1, user.Acting())
+	who := commonpb.IPCConnectionContext{Protocol: service.Protocol}
+	if method != tokenLogin { // a token says it all
+		who.UserInfo = &commonpb.UserInformation{EffectiveUser: user.Acting()}
 		if user.ProxyFor != "" && method == simpleLogin {
-			names = names.WithText(2, user.Name)
+			who.UserInfo.RealUser = user.Name
 		}
-		who = who.With(2, names)
 	}
-	if _, err := c.Write(packetOf(c.header(contextCall, -1), who.WithText(3, service.Protocol))); err != nil || service.Greeting == "" {
+	_, err = c.Write(c.packet(commonpb.ContextCallID, commonpb.NoRetryCount, pb.Encode(who)))
+	if err != nil || service.FirstCall == "" {
 		return err
 	}
-	greeting, err := c.call(c.client.calls.Add(1), 0, service.Greeting, nil)
+	reply, err := c.call(c.client.calls.Add(1), 0, service.FirstCall, nil)
 	if err == nil {
-		c.client.mu.Lock()
-		defer c.client.mu.Unlock()
-		c.client.greeting, c.client.open = greeting, method == simpleLogin
+		c.client.greeting.Store(&Greeting{Reply: reply, Open: method == simpleLogin})
 	}
 	return err
 }
 
 func (c *Client) explainLogin(err error) error {
-	refusal, ok := errors.AsType[*Exception](err)
 	switch {
-	case !ok || !refusal.fatal || isFromStandby(err) || isBusy(err):
+	case !isFatal(err), isFromStandby(err), isBusy(err):
 		return err
-	case strings.Contains(refusal.Message, "SIMPLE authentication is not enabled"):
+	case strings.Contains(err.Error(), "SIMPLE authentication is not enabled"):
 		return fmt.Errorf("the %s uses Kerberos; set %s=kerberos", c.service.Daemon, login.KerberosKey)
 	}
-	return fmt.Errorf("the %s refused the login: %s", c.service.Daemon, refusal.Message)
+	return fmt.Errorf("the %s refused the login: %v", c.service.Daemon, err)
 }
 
-func (c *Conn) header(id int32, earlierTries int) protobuf.Message {
-	const protocolBuffers, finalPacket = 2, 0
-	return protobuf.Message{}.WithNumber(1, protocolBuffers).WithNumber(2, finalPacket).
-		WithSigned(3, int64(id)).With(4, c.client.id[:]).WithSigned(5, int64(earlierTries))
-}
-
-func (c *Conn) call(id int32, earlierTries int, method string, request protobuf.Message) (protobuf.Message, error) {
-	const protocolVersion = 1
-	target := protobuf.Message{}.WithText(1, method).WithText(2, c.client.service.Protocol).WithNumber(3, protocolVersion)
-	if _, err := c.Write(packetOf(c.header(id, earlierTries), target, request)); err != nil {
+// call sends an encoded request, and returns the encoded reply.
+func (c *Conn) call(id, retries int32, method string, request []byte) ([]byte, error) {
+	target := commonpb.RequestHeader{
+		MethodName: method, DeclaringClassProtocolName: c.client.service.Protocol, ClientProtocolVersion: 1,
+	}
+	if _, err := c.Write(c.packet(id, retries, pb.Encode(target), request)); err != nil {
 		return nil, err
 	}
 	reply, err := readReply(c)
@@ -110,17 +101,20 @@ func (c *Conn) call(id int32, earlierTries int, method string, request protobuf.
 	return reply, err
 }
 
-// packetOf frames messages: each after its size, and all after their total size.
-func packetOf(messages ...protobuf.Message) []byte {
-	packet := make([]byte, 4, 256)
+// packet frames a header and encoded messages: each after its size, and all after their total size.
+func (c *Conn) packet(id, retries int32, messages ...[]byte) []byte {
+	packet := pb.AppendDelimited(make([]byte, 4, 256), commonpb.RPCRequestHeader{
+		RPCKind: commonpb.RPCProtocolBuffer, RPCOp: commonpb.RPCFinalPacket,
+		CallID: id, ClientID: c.client.id[:], RetryCount: retries,
+	})
 	for _, m := range messages {
-		packet = m.AppendDelimited(packet)
+		packet = protowire.AppendBytes(packet, m)
 	}
 	binary.BigEndian.PutUint32(packet, uint32(len(packet)-4))
 	return packet
 }
 
-// maxPacketBytes is Hadoop's ipc.maximum.response.length.
+// maxPacketBytes is the default of ipc.maximum.response.length.
 const maxPacketBytes = 128 << 20
 
 // ReadSized reads bytes behind their size as four bytes.
@@ -138,18 +132,25 @@ func ReadSized(r io.Reader) ([]byte, error) {
 }
 
 // readReply returns the body of the next reply. One call is under way at a time, so it needs no matching.
-func readReply(r io.Reader) (protobuf.Message, error) {
-	const success, fatal = 0, 2
+func readReply(r io.Reader) ([]byte, error) {
 	packet, err := ReadSized(r)
 	if err != nil {
 		return nil, err
 	}
-	header, rest := protobuf.CutDelimited(packet)
-	if status := header.Number(2); status != success {
-		refusal := NewException(header.Text(4), header.Text(5))
-		refusal.fatal = status == fatal
+	header, rest, err := pb.CutDelimited[commonpb.RPCResponseHeader](packet)
+	if err != nil {
+		return nil, errNoReply
+	}
+	if header.Status != commonpb.RPCSuccess {
+		refusal := NewException(header.ExceptionClassName, header.ErrorMsg)
+		refusal.fatal = header.Status == commonpb.RPCFatal
 		return nil, refusal
 	}
-	body, _ := protobuf.CutDelimited(rest)
+	body, size := protowire.ConsumeBytes(rest)
+	if size < 0 {
+		return nil, errNoReply
+	}
 	return body, nil
 }
+
+var errNoReply = errors.New("the reply does not come from one of Hadoop's RPC ports")

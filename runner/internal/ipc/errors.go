@@ -55,8 +55,16 @@ func isFromStandby(err error) bool {
 // isStartingUp tells the safe mode of a NameNode's start from an administrator's.
 func isStartingUp(err error) bool {
 	refusal, ok := errors.AsType[*Exception](err)
-	return ok && (refusal.Class == "SafeModeException" || refusal.Class == "RetriableException") &&
-		strings.Contains(refusal.detail, "turned off automatically")
+	if !ok || !strings.Contains(refusal.detail, "turned off automatically") {
+		return false
+	}
+	return refusal.Class == "SafeModeException" || refusal.Class == "RetriableException"
+}
+
+// isFatal reports whether the daemon has closed the connection after a refusal.
+func isFatal(err error) bool {
+	refusal, ok := errors.AsType[*Exception](err)
+	return ok && refusal.fatal
 }
 
 func isBusy(err error) bool {

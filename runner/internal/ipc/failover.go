@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"gomr/runner/internal/wait"
 )
 
 // A Failover repeats calls to a daemon, or to whichever of its twins is active, through an outage. It is safe for
@@ -49,7 +51,7 @@ func (f *Failover) Do(ctx context.Context, try func(address string, unsure bool)
 		switch {
 		case tries < len(f.Addresses) && (lost || isFromStandby(err)): // each gets a try at once
 		case again:
-			if err := Sleep(ctx, pause.NextBackOff()); err != nil {
+			if err := wait.Sleep(ctx, pause.NextBackOff()); err != nil {
 				return err
 			}
 		case standsBy && (lost || isFromStandby(err)):

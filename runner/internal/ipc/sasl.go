@@ -13,21 +13,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
-)
-
-// The fields and states of RpcSaslProto.
-const (
-	saslStateField = 2
-	saslTokenField = 3
-	saslAuthsField = 4
-
-	saslSuccess   = 0
-	saslNegotiate = 1
-	saslInitiate  = 2
-	saslResponse  = 4
-	saslWrap      = 5
 )
 
 // The methods that a daemon may offer.
@@ -53,51 +41,74 @@ func (c *Conn) logIn(ctx context.Context, user *login.User) (method string, err 
 	if _, err := c.Write([]byte("hrpc\x09\x00\xdf")); err != nil {
 		return "", err
 	}
-	reply, err := c.saslStep(saslNegotiate, nil)
+	reply, err := c.saslStep(commonpb.RPCSASL{State: commonpb.SASLNegotiate})
 	if err != nil {
 		return "", err
 	}
-	offers := reply.Parts(saslAuthsField)
-	for _, offer := range offers {
-		switch method := offer.Text(1); {
-		case method == tokenLogin && token != nil:
-			return method, c.logInByToken(offer, token)
-		case method == kerberosLogin && user.Secure:
-			return method, c.logInByKerberos(ctx, offer, user)
+	for _, offer := range reply.Auths {
+		switch {
+		case offer.Method == tokenLogin && token != nil:
+			return tokenLogin, c.logInByToken(offer, token)
+		case offer.Method == kerberosLogin && user.Secure:
+			return kerberosLogin, c.logInByKerberos(ctx, offer, user)
 		}
 	}
-	isOpen := reply.Number(saslStateField) == saslSuccess || slices.ContainsFunc(offers, func(m protobuf.Message) bool { return m.Text(1) == simpleLogin })
-	switch {
-	case !isOpen:
-		return "", fmt.Errorf("the %s takes none of this user's credentials; check %s", service.Daemon, login.KerberosKey)
-	case user.Secure && !c.client.mayBeOpen:
-		return "", fmt.Errorf("the %s does not use Kerberos; check %s, or set %s=true", service.Daemon, login.KerberosKey, fallbackKey)
-	case reply.Number(saslStateField) != saslSuccess:
-		_, err = c.saslStep(saslInitiate, protobuf.Message{}.With(saslAuthsField, protobuf.Message{}.WithText(1, simpleLogin).WithText(2, "")))
-	}
-	return simpleLogin, err
+	return simpleLogin, c.logInWithoutProof(reply, user)
 }
 
-func (c *Conn) saslStep(state int64, fields protobuf.Message) (protobuf.Message, error) {
-	if _, err := c.Write(packetOf(c.header(saslCall, -1), fields.WithNumber(saslStateField, state))); err != nil {
-		return nil, err
+// logInWithoutProof answers a daemon that takes none of the user's credentials. One without any security has already
+// said that the login is done.
+func (c *Conn) logInWithoutProof(offers commonpb.RPCSASL, user *login.User) error {
+	daemon, isDone := c.client.service.Daemon, offers.State == commonpb.SASLSuccess
+	isOffered := slices.ContainsFunc(offers.Auths, func(a commonpb.SASLAuth) bool { return a.Method == simpleLogin })
+	switch {
+	case !isDone && !isOffered:
+		return fmt.Errorf("the %s takes none of this user's credentials; check %s", daemon, login.KerberosKey)
+	case user.Secure && !c.client.mayBeOpen:
+		return fmt.Errorf("the %s does not use Kerberos; check %s, or set %s=true", daemon, login.KerberosKey, fallbackKey)
+	case isDone:
+		return nil
 	}
-	return readReply(c)
+	_, err := c.initiate(commonpb.SASLAuth{Method: simpleLogin}, nil)
+	return err
+}
+
+func (c *Conn) saslPacket(message commonpb.RPCSASL) []byte {
+	return c.packet(commonpb.SASLCallID, commonpb.NoRetryCount, pb.Encode(message))
+}
+
+func readSASL(r io.Reader) (commonpb.RPCSASL, error) {
+	reply, err := readReply(r)
+	if err != nil {
+		return commonpb.RPCSASL{}, err
+	}
+	return pb.Decode[commonpb.RPCSASL](reply)
+}
+
+func (c *Conn) saslStep(message commonpb.RPCSASL) (commonpb.RPCSASL, error) {
+	if _, err := c.Write(c.saslPacket(message)); err != nil {
+		return commonpb.RPCSASL{}, err
+	}
+	return readSASL(c)
 }
 
 // initiate answers an offer, which it echoes without its challenge.
-func (c *Conn) initiate(offer protobuf.Message, token []byte) ([]byte, error) {
-	chosen := protobuf.Message{}.With(1, offer.Part(1)).With(2, offer.Part(2)).With(3, offer.Part(3)).With(4, offer.Part(4))
-	reply, err := c.saslStep(saslInitiate, protobuf.Message{}.With(saslTokenField, token).With(saslAuthsField, chosen))
-	return reply.Part(saslTokenField), err
+func (c *Conn) initiate(offer commonpb.SASLAuth, token []byte) ([]byte, error) {
+	offer.Challenge = nil
+	choice := commonpb.RPCSASL{State: commonpb.SASLInitiate, Token: token, Auths: []commonpb.SASLAuth{offer}}
+	reply, err := c.saslStep(choice)
+	return reply.Token, err
 }
 
-func (c *Conn) logInByToken(offer protobuf.Message, token *login.Token) error {
-	digest := Digest{
-		User: base64.StdEncoding.EncodeToString(token.Identifier), Password: base64.StdEncoding.EncodeToString(token.Password),
-		URI: offer.Text(3) + "/" + offer.Text(4),
-	}
-	response, err := digest.Respond(offer.Part(5))
+// serviceName returns what a daemon calls itself in an offer.
+func serviceName(offer commonpb.SASLAuth) string {
+	return fmt.Sprintf("%s/%s", offer.Protocol, offer.ServerID)
+}
+
+func (c *Conn) logInByToken(offer commonpb.SASLAuth, token *login.Token) error {
+	encode := base64.StdEncoding.EncodeToString
+	digest := Digest{User: encode(token.Identifier), Password: encode(token.Password), URI: serviceName(offer)}
+	response, err := digest.Respond(offer.Challenge)
 	if err == nil {
 		err = c.checkLevel(digest.Level)
 	}
@@ -114,8 +125,8 @@ func (c *Conn) logInByToken(offer protobuf.Message, token *login.Token) error {
 }
 
 // logInByKerberos follows RFC 4752.
-func (c *Conn) logInByKerberos(ctx context.Context, offer protobuf.Message, user *login.User) error {
-	principal, err := c.principal(ctx, offer.Text(3)+"/"+offer.Text(4))
+func (c *Conn) logInByKerberos(ctx context.Context, offer commonpb.SASLAuth, user *login.User) error {
+	principal, err := c.principal(ctx, serviceName(offer))
 	if err != nil {
 		return err
 	}
@@ -139,7 +150,7 @@ func (c *Conn) logInByKerberos(ctx context.Context, offer protobuf.Message, user
 	if err != nil {
 		return err
 	}
-	_, err = c.saslStep(saslResponse, protobuf.Message{}.With(saslTokenField, response))
+	_, err = c.saslStep(commonpb.RPCSASL{State: commonpb.SASLResponse, Token: response})
 	sealer.level = level
 	if level > Authentication {
 		c.seal(sealer)
@@ -147,7 +158,8 @@ func (c *Conn) logInByKerberos(ctx context.Context, offer protobuf.Message, user
 	return err
 }
 
-// principal returns the daemon's, without its realm. The daemon's own word counts only where the settings allow it.
+// principal returns whom to get a ticket for, without the realm. The name that the daemon claims counts only where
+// the settings allow it.
 func (c *Conn) principal(ctx context.Context, claimed string) (string, error) {
 	service := &c.client.service
 	pattern, _, _ := strings.Cut(service.PrincipalPattern, "@")
@@ -156,7 +168,8 @@ func (c *Conn) principal(ctx context.Context, claimed string) (string, error) {
 	}
 	principal, _, _ := strings.Cut(strings.TrimSpace(service.Principal), "@")
 	if principal == "" {
-		return "", fmt.Errorf("the site files do not name the %s's Kerberos principal, which it says is %s; copy them from the cluster", service.Daemon, claimed)
+		return "", fmt.Errorf("the site files do not name the %s's Kerberos principal, which it says is %s; "+
+			"copy them from the cluster", service.Daemon, claimed)
 	}
 	if host, _, _ := net.SplitHostPort(c.link.address); strings.Contains(principal, "_HOST") {
 		principal = strings.Replace(principal, "_HOST", login.CanonicalHost(ctx, host), 1)
@@ -166,7 +179,8 @@ func (c *Conn) principal(ctx context.Context, claimed string) (string, error) {
 
 func (c *Conn) checkLevel(offered Protection) error {
 	if offered < c.client.least {
-		return fmt.Errorf("%s asks for %s, but the %s offers only %s", protectionKey, c.client.least, c.client.service.Daemon, offered)
+		return fmt.Errorf("%s asks for %s, but the %s offers only %s",
+			protectionKey, c.client.least, c.client.service.Daemon, offered)
 	}
 	return nil
 }
@@ -178,11 +192,11 @@ func (c *Conn) seal(sealer Sealer) {
 	}
 	plain := c.Reader
 	c.Reader = Unsealing(sealer, func() ([]byte, error) {
-		reply, err := readReply(plain)
-		return reply.Part(saslTokenField), err
+		reply, err := readSASL(plain)
+		return reply.Token, err
 	})
 	c.Writer = Sealing(sealer, func(wrapped []byte) error {
-		_, err := c.link.Write(packetOf(c.header(saslCall, -1), protobuf.Message{}.WithNumber(saslStateField, saslWrap).With(saslTokenField, wrapped)))
+		_, err := c.link.Write(c.saslPacket(commonpb.RPCSASL{State: commonpb.SASLWrap, Token: wrapped}))
 		return err
 	})
 }

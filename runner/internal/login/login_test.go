@@ -1,6 +1,7 @@
 package login
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/pb"
 )
 
 func write(t *testing.T, name, text string) string {
@@ -173,8 +175,21 @@ func tokenFiles() (old, new []byte) {
 	for _, field := range []string{"alias", "\x00\x03ann", "secret", "HDFS_DELEGATION_TOKEN", "127.0.0.1:8020"} {
 		old = writable.Text.Append(old, []byte(field))
 	}
-	token := protobuf.Message{}.WithText(1, "\x00\x03ann").WithText(2, "secret").WithText(3, "HDFS_DELEGATION_TOKEN").WithText(4, "127.0.0.1:8020")
-	return append(old, 0), protobuf.Message{}.With(1, protobuf.Message{}.WithText(1, "alias").With(2, token)).AppendDelimited([]byte("HDTS\x01"))
+	token := commonpb.Token{
+		Identifier: []byte("\x00\x03ann"), Password: []byte("secret"),
+		Kind: "HDFS_DELEGATION_TOKEN", Service: "127.0.0.1:8020",
+	}
+	credentials := commonpb.Credentials{Tokens: []commonpb.CredentialsKV{{Alias: "alias", Token: token}}}
+	return append(old, 0), pb.AppendDelimited([]byte("HDTS\x01"), credentials)
+}
+
+func TestATokenFileThatIsCutShortIsRefused(t *testing.T) {
+	old, current := tokenFiles()
+	for _, content := range [][]byte{old, current} {
+		if tokens, err := parseTokens(content[:len(content)-5]); !errors.Is(err, errNoTokenFile) {
+			t.Errorf("got %v, %v", tokens, err)
+		}
+	}
 }
 
 func TestTokensStandInForATicket(t *testing.T) {

@@ -11,19 +11,12 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/pb"
 )
 
 // A Token stands in for its owner's login at one service.
-type Token struct {
-	Identifier, Password []byte
-	Kind, Service        string
-}
-
-// TokenOf reads a TokenProto.
-func TokenOf(m protobuf.Message) *Token {
-	return &Token{Identifier: m.Part(1), Password: m.Part(2), Kind: m.Text(3), Service: m.Text(4)}
-}
+type Token commonpb.Token
 
 // Encoded returns the token as a URL carries it.
 func (t *Token) Encoded() string {
@@ -76,7 +69,8 @@ const tokenFilesVariable = "HADOOP_TOKEN_FILE_LOCATION"
 
 // loadTokens passes over a file that is missing, as Hadoop does.
 func loadTokens(env environment, names []string) (tokens []Token, err error) {
-	names = slices.Concat(names, strings.Split(env.property(tokenFilesKey.Name), ","), strings.Split(env[tokenFilesVariable], ","))
+	byProperty, byVariable := env.property(tokenFilesKey.Name), env[tokenFilesVariable]
+	names = slices.Concat(names, strings.Split(byProperty, ","), strings.Split(byVariable, ","))
 	for _, name := range names {
 		data, err := os.ReadFile(strings.TrimSpace(name))
 		if errors.Is(err, os.ErrNotExist) || err == nil && len(data) == 0 {
@@ -99,9 +93,12 @@ var errNoTokenFile = errors.New("it is not a file of Hadoop's tokens")
 // parseTokens reads both forms of Hadoop's Credentials.
 func parseTokens(data []byte) (tokens []Token, err error) {
 	if rest, ok := bytes.CutPrefix(data, []byte("HDTS\x01")); ok {
-		credentials, _ := protobuf.CutDelimited(rest)
-		for _, pair := range credentials.Parts(1) {
-			tokens = append(tokens, *TokenOf(pair.Part(2)))
+		credentials, _, err := pb.CutDelimited[commonpb.Credentials](rest)
+		if err != nil {
+			return nil, errNoTokenFile
+		}
+		for _, pair := range credentials.Tokens {
+			tokens = append(tokens, Token(pair.Token))
 		}
 		return tokens, nil
 	}
@@ -109,7 +106,8 @@ func parseTokens(data []byte) (tokens []Token, err error) {
 	f := fields{rest: rest, damaged: !ok}
 	for count := f.number(); count > 0 && !f.damaged; count-- {
 		f.next() // its alias
-		tokens = append(tokens, Token{Identifier: f.next(), Password: f.next(), Kind: string(f.next()), Service: string(f.next())})
+		token := Token{Identifier: f.next(), Password: f.next(), Kind: string(f.next()), Service: string(f.next())}
+		tokens = append(tokens, token)
 	}
 	if f.damaged {
 		return nil, errNoTokenFile

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"gomr/runner/fs"
-	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/process"
+	"gomr/runner/internal/wait"
 )
 
 // ticketField is the metadata that names a claim's holder.
@@ -46,7 +46,7 @@ func (b *bucket) Claim(ctx context.Context, name string) (fs.Claim, error) {
 		return nil, b.fail("claim", name, err)
 	}
 	go func() {
-		for ipc.Sleep(beating, process.HeartbeatEvery) == nil {
+		for wait.Sleep(beating, process.HeartbeatEvery) == nil {
 			_ = c.Check(beating) // a loss is reported by the holder's own Check
 		}
 	}()

@@ -14,8 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"gomr/runner/fs"
-	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/ranged"
+	"gomr/runner/internal/wait"
 )
 
 func (b *bucket) Open(ctx context.Context, name string) (fs.Reader, error) {
@@ -70,5 +70,5 @@ func (s *source) Recover(_ int64, failures int, err error) error {
 	case s.final || failures > s.bucket.retries:
 		return err
 	}
-	return ipc.Sleep(s.ctx, pause(failures-1))
+	return wait.Sleep(s.ctx, pause(failures-1))
 }

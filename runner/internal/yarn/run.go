@@ -10,8 +10,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
-	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/task"
+	"gomr/runner/internal/wait"
 	"gomr/runner/internal/yarn/client"
 	"gomr/runner/status"
 )
@@ -157,7 +157,7 @@ func (j *jobRun) follow(ctx context.Context) error {
 			j.status.MapProgress, j.status.ReduceProgress = j.job.MapProgress, j.job.ReduceProgress
 		}
 		j.watcher.Changed(j.status)
-		if err := ipc.Sleep(ctx, pollInterval+min(time.Since(submitted)/100, time.Second)); err != nil {
+		if err := wait.Sleep(ctx, pollInterval+min(time.Since(submitted)/100, time.Second)); err != nil {
 			return err
 		}
 	}

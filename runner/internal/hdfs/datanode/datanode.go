@@ -1,5 +1,5 @@
-// Package datanode reads and writes the blocks of HDFS's replicated files, by the protocol of datatransfer.proto in
-// Hadoop's source. The library's own reader and writer cannot get past a node that fails.
+// Package datanode reads and writes the blocks of HDFS's replicated files. The library's own reader and writer cannot
+// get past a node that fails.
 package datanode
 
 import (
@@ -11,9 +11,12 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"strings"
 
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/ipc"
-	"gomr/runner/internal/protobuf"
 )
 
 // Daemon is what messages call a DataNode.
@@ -21,73 +24,65 @@ const Daemon = "DataNode"
 
 // A Node is a DataNode, and the storage that a block has there.
 type Node struct {
-	Info        protobuf.Message // DatanodeInfoProto
+	Info        hdfspb.DatanodeInfo
 	StorageID   string
-	storageType int64
+	storageType hdfspb.StorageType
 }
-
-// ID is the node's DatanodeIDProto.
-func (n Node) ID() protobuf.Message { return n.Info.Part(1) }
-
-// The fields of DatanodeIDProto.
-const ipField, hostField, transferPortField, ipcPortField = 1, 2, 4, 6
 
 // String returns the node's address as the NameNode has it.
-func (n Node) String() string { return n.address(false, n.ID().Number(transferPortField)) }
+func (n Node) String() string { return n.address(false, n.Info.ID.XferPort) }
 
-func (n Node) address(byName bool, port int64) string {
-	host := n.ID().Text(ipField)
+// Is reports whether two descriptions are of the same node.
+func (n Node) Is(other Node) bool { return n.String() == other.String() }
+
+func (n Node) address(byName bool, port int32) string {
+	host := n.Info.ID.IPAddr
 	if byName {
-		host = n.ID().Text(hostField)
+		host = n.Info.ID.HostName
 	}
-	return net.JoinHostPort(host, strconv.FormatInt(port, 10))
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
-// A Block is one of a file's, with the nodes that hold it.
+// A Block is a part of a file, with the nodes that hold it.
 type Block struct {
 	Pool            string
 	ID, Stamp, Size int64
 	Offset          int64 // in the file
 	Nodes           []Node
-	Token           protobuf.Message
+	Token           commonpb.Token
 }
 
-// Located reads a LocatedBlockProto.
-func Located(m protobuf.Message) Block {
-	id := m.Part(1)
-	b := Block{Pool: id.Text(1), ID: id.Number(2), Stamp: id.Number(3), Size: id.Number(4), Offset: m.Number(2), Token: m.Part(5)}
-	types, ids := m.Numbers(7), m.Parts(8)
-	for i, info := range m.Parts(3) {
-		node := Node{Info: info, storageType: 1}
-		if i < len(types) && i < len(ids) {
-			node.storageType, node.StorageID = types[i], string(ids[i])
+// Located takes a block as the NameNode describes it.
+func Located(located hdfspb.LocatedBlock) Block {
+	id := located.B
+	b := Block{
+		Pool: id.PoolID, ID: id.BlockID, Stamp: id.GenerationStamp, Size: id.NumBytes,
+		Offset: located.Offset, Token: located.BlockToken,
+	}
+	for i, info := range located.Locs {
+		node := Node{Info: info, storageType: hdfspb.Disk}
+		if i < len(located.StorageTypes) && i < len(located.StorageIDs) {
+			node.storageType, node.StorageID = located.StorageTypes[i], located.StorageIDs[i]
 		}
 		b.Nodes = append(b.Nodes, node)
 	}
 	return b
 }
 
-// Extended returns the block's ExtendedBlockProto.
-func (b *Block) Extended() protobuf.Message {
-	return protobuf.Message{}.WithText(1, b.Pool).WithNumber(2, b.ID).WithNumber(3, b.Stamp).WithNumber(4, b.Size)
+// Extended returns the block as a request names it.
+func (b *Block) Extended() hdfspb.ExtendedBlock {
+	return hdfspb.ExtendedBlock{PoolID: b.Pool, BlockID: b.ID, GenerationStamp: b.Stamp, NumBytes: b.Size}
 }
 
 // A Checksum says how a block's chunks are summed.
 type Checksum struct {
-	Type      int64 // one of the three below
+	Type      hdfspb.ChecksumType
 	ChunkSize int
 }
 
-// The values of ChecksumTypeProto.
-const (
-	NoChecksum = iota
-	CRC32
-	CRC32C
-)
-
 // size is the bytes of the sums for so much data.
 func (c Checksum) size(data int) int {
-	if c.Type == NoChecksum {
+	if c.Type == hdfspb.ChecksumNull {
 		return 0
 	}
 	return (data + c.ChunkSize - 1) / c.ChunkSize * crc32.Size
@@ -96,9 +91,9 @@ func (c Checksum) size(data int) int {
 func (c Checksum) append(sums, data []byte) []byte {
 	table := crc32.IEEETable
 	switch c.Type {
-	case NoChecksum:
+	case hdfspb.ChecksumNull:
 		return sums
-	case CRC32C:
+	case hdfspb.ChecksumCRC32C:
 		table = crc32.MakeTable(crc32.Castagnoli) // which is made once
 	}
 	for len(data) > 0 {
@@ -121,11 +116,9 @@ type Client struct {
 }
 
 // IPCAddress is where a node takes calls.
-func (c *Client) IPCAddress(n Node) string { return n.address(c.ByName, n.ID().Number(ipcPortField)) }
+func (c *Client) IPCAddress(n Node) string { return n.address(c.ByName, n.Info.ID.IPCPort) }
 
-func (c *Client) transferAddress(n Node) string {
-	return n.address(c.ByName, n.ID().Number(transferPortField))
-}
+func (c *Client) transferAddress(n Node) string { return n.address(c.ByName, n.Info.ID.XferPort) }
 
 // A conn carries one operation.
 type conn struct {
@@ -140,50 +133,51 @@ func (c *conn) close() {
 	_ = c.link.Close()
 }
 
-// The operations.
-const writeBlock, readBlock = 80, 81
+func (c *Client) header(b *Block) hdfspb.ClientOperationHeader {
+	base := hdfspb.BaseHeader{Block: b.Extended(), Token: b.Token}
+	return hdfspb.ClientOperationHeader{BaseHeader: base, ClientName: c.Name}
+}
 
-// begin connects, sends an operation on a block and returns the node's BlockOpResponseProto. The connection ends
-// with ctx.
-func (c *Client) begin(ctx context.Context, dialer ipc.Dialer, node Node, b *Block, op byte, fields protobuf.Message) (*conn, protobuf.Message, error) {
-	const version = 28
+// operation frames the message that follows an operation's code.
+func operation[Op hdfspb.OpReadBlock | hdfspb.OpWriteBlock](code byte, op Op) []byte {
+	return pb.AppendDelimited([]byte{0, hdfspb.TransferVersion, code}, op)
+}
+
+// begin connects, and sends an operation on a block. The connection ends with ctx.
+func (c *Client) begin(
+	ctx context.Context, dialer ipc.Dialer, node Node, b *Block, operation []byte,
+) (_ *conn, reply hdfspb.BlockOpResponse, err error) {
 	conn, err := c.connect(ctx, dialer, node, b)
 	if err != nil {
-		return nil, nil, err
+		return nil, reply, err
 	}
-	header := protobuf.Message{}.With(1, protobuf.Message{}.With(1, b.Extended()).With(2, b.Token)).WithText(2, c.Name)
-	var reply protobuf.Message
-	_, err = conn.out.Write(fields.With(1, header).AppendDelimited([]byte{0, version, op}))
+	_, err = conn.out.Write(operation)
 	if err == nil {
-		reply, err = protobuf.ReadDelimited(conn.in)
+		reply, err = pb.ReadDelimited[hdfspb.BlockOpResponse](conn.in)
 	}
-	if status := reply.Number(1); err == nil && status != success {
-		err = &refusal{node: node.String(), status: status, badLink: reply.Text(2), message: reply.Text(5)}
+	if err == nil && reply.Status != hdfspb.StatusSuccess {
+		err = &refusal{node: node.String(), reply: reply}
 	}
 	if err != nil {
 		conn.close()
-		return nil, nil, err
+		return nil, reply, err
 	}
 	return conn, reply, nil
 }
 
-// The values of Status that gomr tells apart.
-const success, badChecksum, badToken, checksumOK = 0, 2, 5, 6
-
 // A refusal is a node's answer other than success.
 type refusal struct {
-	node    string
-	status  int64
-	badLink string // the node further down a pipeline that is to blame, if any
-	message string
+	node  string
+	reply hdfspb.BlockOpResponse
 }
 
 func (r *refusal) Error() string {
-	switch {
-	case r.badLink != "" && r.badLink != r.node:
-		return fmt.Sprintf("%s %s failed, as %s reports", Daemon, r.badLink, r.node)
-	case r.status == badToken:
+	switch badLink := r.reply.FirstBadLink; {
+	case badLink != "" && badLink != r.node:
+		return fmt.Sprintf("%s %s failed, as %s reports", Daemon, badLink, r.node)
+	case r.reply.Status == hdfspb.StatusErrorAccessToken:
 		return fmt.Sprintf("%s %s refused the block's token", Daemon, r.node)
 	}
-	return fmt.Sprintf("%s %s refused with status %d: %s", Daemon, r.node, r.status, ipc.NewException("", r.message))
+	firstLine, _, _ := strings.Cut(r.reply.Message, "\n")
+	return fmt.Sprintf("%s %s refused with status %d: %s", Daemon, r.node, r.reply.Status, firstLine)
 }

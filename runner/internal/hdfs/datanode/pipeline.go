@@ -9,18 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/ipc"
-	"gomr/runner/internal/protobuf"
-)
-
-// A stage is a value of BlockConstructionStage.
-type stage int64
-
-const (
-	appendStage   stage = 0
-	recoverStage  stage = 3 // go on with a block on fewer nodes
-	finalizeStage stage = 5 // only close it there
-	createStage   stage = 6
 )
 
 const (
@@ -32,7 +23,7 @@ const (
 	hopTime = 5 * time.Second
 )
 
-// A packet is a stretch of a block as it is sent.
+// A packet is a part of a block as it is sent.
 type packet struct {
 	bytes  []byte
 	number int64
@@ -40,7 +31,9 @@ type packet struct {
 }
 
 func newPacket(buffer []byte, number, offset int64, data []byte, sum Checksum, last bool) packet {
-	header := protobuf.Message{}.WithFixed64(1, offset).WithFixed64(2, number).WithBool(3, last).WithFixed32(4, int32(len(data)))
+	header := pb.Encode(hdfspb.PacketHeader{
+		OffsetInBlock: offset, Seqno: number, LastPacketInBlock: last, DataLen: int32(len(data)),
+	})
 	buffer = binary.BigEndian.AppendUint32(buffer[:0], uint32(4+sum.size(len(data))+len(data)))
 	buffer = append(binary.BigEndian.AppendUint16(buffer, uint16(len(header))), header...)
 	return packet{bytes: append(sum.append(buffer, data), data...), number: number, end: offset + int64(len(data))}
@@ -50,6 +43,10 @@ func newPacket(buffer []byte, number, offset int64, data []byte, sum Checksum, l
 type NodeError struct {
 	Node Node
 	err  error
+}
+
+func newNodeError(node Node, what string) *NodeError {
+	return &NodeError{node, fmt.Errorf("%s %s %s", Daemon, node, what)}
 }
 
 func (e *NodeError) Error() string { return e.err.Error() }
@@ -63,21 +60,27 @@ type pipeline struct {
 	failure error      // set before that
 }
 
-// openPipeline asks the block's nodes to take it under a new stamp. They hold at least b.Size bytes and at most sent.
-func (c *Client) openPipeline(ctx context.Context, b *Block, at stage, stamp, sent int64, sum Checksum) (*pipeline, error) {
-	fields := protobuf.Message{}.WithNumber(4, int64(at)).WithNumber(5, int64(len(b.Nodes))).
-		WithNumber(6, b.Size).WithNumber(7, sent).WithNumber(8, stamp).
-		With(9, protobuf.Message{}.WithNumber(1, sum.Type).WithNumber(2, int64(sum.ChunkSize))).
-		WithNumber(11, b.Nodes[0].storageType).WithText(16, b.Nodes[0].StorageID)
+// openPipeline asks the block's nodes to take it under a new stamp. They hold at least Block.Size bytes of it, and
+// at most those that were sent.
+func (w *Writer) openPipeline(stage hdfspb.BlockConstructionStage, stamp int64) (*pipeline, error) {
+	c, b := w.client, &w.Block
+	op := hdfspb.OpWriteBlock{
+		Header: c.header(b), Stage: stage, PipelineSize: int32(len(b.Nodes)),
+		MinBytesRcvd: b.Size, MaxBytesRcvd: w.sent, LatestGenerationStamp: stamp,
+		RequestedChecksum: hdfspb.Checksum{Type: w.checksum.Type, BytesPerChecksum: int32(w.checksum.ChunkSize)},
+		StorageType:       b.Nodes[0].storageType, StorageID: b.Nodes[0].StorageID,
+	}
 	for _, next := range b.Nodes[1:] {
-		fields = fields.With(2, next.Info).WithNumber(12, next.storageType).WithText(17, next.StorageID)
+		op.Targets = append(op.Targets, next.Info)
+		op.TargetStorageTypes = append(op.TargetStorageTypes, next.storageType)
+		op.TargetStorageIDs = append(op.TargetStorageIDs, next.StorageID)
 	}
 	dialer := c.Dialer
 	dialer.Read += time.Duration(len(b.Nodes)) * hopTime
 	dialer.Write = dialer.Read + hopTime // the reader knows more of a failure
-	conn, _, err := c.begin(ctx, dialer, b.Nodes[0], b, writeBlock, fields)
+	conn, _, err := c.begin(w.ctx, dialer, b.Nodes[0], b, operation(hdfspb.WriteBlockCode, op))
 	if err != nil {
-		return nil, c.blame(ctx, b.Nodes, err)
+		return nil, c.blame(w.ctx, b.Nodes, err)
 	}
 	p := &pipeline{conn: conn, nodes: b.Nodes, acks: make(chan int64, window+1)}
 	ended := make(chan struct{})
@@ -87,7 +90,7 @@ func (c *Client) openPipeline(ctx context.Context, b *Block, at stage, stamp, se
 		conn.close()
 		close(p.acks)
 	}()
-	go p.beat(c.Dialer.Read/2, ended)
+	go p.sendHeartbeats(c.Dialer.Read/2, ended)
 	return p, nil
 }
 
@@ -98,8 +101,8 @@ func (p *pipeline) send(bytes []byte) {
 	_, _ = p.conn.out.Write(bytes)
 }
 
-// beat keeps the nodes from dropping a writer that has nothing to write.
-func (p *pipeline) beat(every time.Duration, ended <-chan struct{}) {
+// sendHeartbeats keeps the nodes from dropping a writer that has nothing to write.
+func (p *pipeline) sendHeartbeats(every time.Duration, ended <-chan struct{}) {
 	heartbeat := newPacket(nil, heartbeatNumber, 0, nil, Checksum{}, false)
 	for {
 		select {
@@ -111,24 +114,25 @@ func (p *pipeline) beat(every time.Duration, ended <-chan struct{}) {
 	}
 }
 
-// readAcks reads PipelineAckProtos until the connection fails or is closed.
+// readAcks goes on until the connection fails or is closed.
 func (p *pipeline) readAcks() error {
 	for {
-		ack, err := protobuf.ReadDelimited(p.conn.in)
+		ack, err := pb.ReadDelimited[hdfspb.PipelineAck](p.conn.in)
 		if err != nil {
 			return err
 		}
-		replies := ack.Numbers(2)
 		// A node that cannot reach the next one reports an error for that one, and its own last.
-		for i, status := range slices.Backward(replies[:min(len(replies), len(p.nodes))]) {
-			if status == badChecksum {
-				return &NodeError{p.nodes[i], fmt.Errorf("%s %s found a wrong checksum", Daemon, p.nodes[i])}
-			} else if status != success {
-				return &NodeError{p.nodes[i], fmt.Errorf("%s %s failed in the middle of a block", Daemon, p.nodes[i])}
+		for i, status := range slices.Backward(ack.Reply[:min(len(ack.Reply), len(p.nodes))]) {
+			switch status {
+			case hdfspb.StatusSuccess:
+			case hdfspb.StatusErrorChecksum:
+				return newNodeError(p.nodes[i], "found a wrong checksum")
+			default:
+				return newNodeError(p.nodes[i], "failed in the middle of a block")
 			}
 		}
-		if number := ack.Signed(1); number >= 0 {
-			p.acks <- number
+		if ack.Seqno >= 0 {
+			p.acks <- ack.Seqno
 		}
 	}
 }
@@ -138,18 +142,20 @@ func (c *Client) blame(ctx context.Context, nodes []Node, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	link, isLink := errors.AsType[*ipc.LinkError](err)
+	if isLink && link.Daemon != Daemon {
+		return err
+	}
 	known, isKnown := errors.AsType[*NodeError](err)
 	if !isKnown {
 		known = &NodeError{nodes[0], err}
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		known.Node = nodes[max(indexOf(nodes, refused.badLink), 0)]
+		known.Node = nodes[max(indexOf(nodes, refused.reply.FirstBadLink), 0)]
 	}
-	if link, ok := errors.AsType[*ipc.LinkError](err); ok && link.Daemon != Daemon {
-		return err
-	} else if ok && len(nodes) > 1 {
+	if isLink && len(nodes) > 1 {
 		if i := c.firstSilent(ctx, nodes); i > 0 {
-			known = &NodeError{nodes[i], fmt.Errorf("%s %s is silent or gone", Daemon, nodes[i])}
+			known = newNodeError(nodes[i], "is silent or gone")
 		}
 	}
 	c.Suspect(known.Node)

@@ -9,13 +9,14 @@ import (
 	"io"
 	"slices"
 
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 )
 
 // ErrDamaged says that a replica does not match its checksums.
 var ErrDamaged = errors.New("a checksum is wrong")
 
-// A Reader reads a stretch of a block from one node, and checks it.
+// A Reader reads a range of a block from one node, and checks it.
 type Reader struct {
 	conn     *conn
 	node     Node
@@ -29,15 +30,17 @@ type Reader struct {
 
 // Read starts to read a block from offset to end.
 func (c *Client) Read(ctx context.Context, node Node, b *Block, offset, end int64) (*Reader, error) {
-	conn, reply, err := c.begin(ctx, c.Dialer, node, b, readBlock, protobuf.Message{}.WithNumber(2, offset).WithNumber(3, end-offset))
+	op := hdfspb.OpReadBlock{Header: c.header(b), Offset: offset, Len: end - offset}
+	conn, reply, err := c.begin(ctx, c.Dialer, node, b, operation(hdfspb.ReadBlockCode, op))
 	if err != nil {
 		return nil, err
 	}
-	sum := reply.Part(4).Part(1)
-	return &Reader{conn: conn, node: node, checksum: Checksum{sum.Number(1), max(int(sum.Number(2)), 1)}, offset: offset, end: end}, nil
+	stored := reply.ReadOpChecksumInfo.Checksum
+	checksum := Checksum{Type: stored.Type, ChunkSize: max(int(stored.BytesPerChecksum), 1)}
+	return &Reader{conn: conn, node: node, checksum: checksum, offset: offset, end: end}, nil
 }
 
-// Read gives io.EOF only at the stretch's end.
+// Read gives io.EOF only at the end of the range.
 func (r *Reader) Read(p []byte) (int, error) {
 	if r.offset == r.end {
 		return 0, io.EOF
@@ -59,7 +62,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 // maxPacket is the most that Hadoop sends at a time.
 const maxPacket = 16 << 20
 
-// readPacket reads two sizes, a PacketHeaderProto, the checksums and the data.
+// readPacket reads two sizes, a header, the checksums and the data.
 func (r *Reader) readPacket() error {
 	var sizes [6]byte
 	if _, err := io.ReadFull(r.conn.in, sizes[:]); err != nil {
@@ -73,9 +76,13 @@ func (r *Reader) readPacket() error {
 	if _, err := io.ReadFull(r.conn.in, r.packet); err != nil {
 		return err
 	}
-	header, payload := protobuf.Message(r.packet[:headerSize]), r.packet[headerSize:]
-	start, size := header.Number(1), int(header.Number(4))
-	if size <= 0 || r.checksum.size(size)+size != len(payload) || start > r.offset {
+	header, err := pb.Decode[hdfspb.PacketHeader](r.packet[:headerSize])
+	if err != nil {
+		return r.malformed()
+	}
+	start, size, payload := header.OffsetInBlock, int(header.DataLen), r.packet[headerSize:]
+	isWhole := size > 0 && r.checksum.size(size)+size == len(payload)
+	if !isWhole || start < 0 || start > r.offset {
 		return r.malformed()
 	}
 	data := payload[len(payload)-size:]
@@ -94,7 +101,7 @@ func (r *Reader) malformed() error {
 // Close ends the connection.
 func (r *Reader) Close() {
 	if r.offset == r.end { // or the node logs an error
-		_, _ = r.conn.out.Write(protobuf.Message{}.WithNumber(1, checksumOK).AppendDelimited(nil))
+		_, _ = r.conn.out.Write(pb.AppendDelimited(nil, hdfspb.ClientReadStatus{Status: hdfspb.StatusChecksumOK}))
 	}
 	r.conn.close()
 }

@@ -9,16 +9,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 
+	"gomr/runner/internal/hadoop/hdfspb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/ipc"
-	"gomr/runner/internal/protobuf"
 )
 
 // Security is what a cluster demands of connections to its DataNodes. The zero value is nothing.
 type Security struct {
-	// DataKey is the DataEncryptionKeyProto under dfs.encrypt.data.transfer.
-	DataKey protobuf.Message
+	// DataKey is set under dfs.encrypt.data.transfer.
+	DataKey *hdfspb.DataEncryptionKey
 	// Least is dfs.data.transfer.protection.
 	Least ipc.Protection
 }
@@ -48,10 +48,10 @@ func (c *Client) connectOnce(ctx context.Context, dialer ipc.Dialer, node Node, 
 	const firstUnprivileged = 1024 // only root can listen below it, which Hadoop takes for proof
 	switch key := security.DataKey; {
 	case key != nil:
-		user := fmt.Sprint(int32(key.Number(1)), " ", key.Text(2), " ", encode(key.Part(3)))
-		err = conn.logIn(user, encode(key.Part(4)), ipc.Privacy)
-	case security.Least != 0 && node.ID().Number(transferPortField) >= firstUnprivileged:
-		err = conn.logIn(encode(b.Token.Part(1)), encode(b.Token.Part(2)), security.Least)
+		user := fmt.Sprint(key.KeyID, " ", key.BlockPoolID, " ", encode(key.Nonce))
+		err = conn.logIn(user, encode(key.EncryptionKey), ipc.Privacy)
+	case security.Least != 0 && node.Info.ID.XferPort >= firstUnprivileged:
+		err = conn.logIn(encode(b.Token.Identifier), encode(b.Token.Password), security.Least)
 	}
 	if err == nil {
 		return conn, nil
@@ -63,34 +63,32 @@ func (c *Client) connectOnce(ctx context.Context, dialer ipc.Dialer, node Node, 
 	return nil, err
 }
 
-const aesCTR = 2 // of CipherSuiteProto
-
 func (c *conn) logIn(user, password string, least ipc.Protection) error {
 	if _, err := c.out.Write([]byte{0xde, 0xad, 0xbe, 0xef}); err != nil {
 		return err
 	}
-	challenge, err := c.exchange(protobuf.Message{}.With(2, nil))
+	challenge, err := c.exchange(nil)
 	if err != nil {
 		return err
 	}
 	digest := ipc.Digest{User: user, Password: password, URI: "hdfs/0"}
-	response, err := digest.Respond(challenge.Part(2))
+	response, err := digest.Respond(challenge.Payload)
 	if err != nil {
 		return err
 	}
 	if digest.Level < least {
 		return fmt.Errorf("dfs.data.transfer.protection asks for %s, but it offers only %s", least, digest.Level)
 	}
-	proof, err := c.exchange(protobuf.Message{}.With(2, response).With(4, protobuf.Message{}.WithNumber(1, aesCTR)))
+	proof, err := c.exchange(response, hdfspb.CipherOption{Suite: hdfspb.AESCTRNoPadding})
 	if err != nil {
 		return err
 	}
-	sealer, err := digest.Finish(proof.Part(2))
-	switch option := proof.Part(4); {
-	case sealer == nil:
+	sealer, err := digest.Finish(proof.Payload)
+	if sealer == nil {
 		return err
-	case option != nil && digest.Level == ipc.Privacy:
-		return c.useAES(sealer, option)
+	}
+	if len(proof.CipherOption) > 0 && digest.Level == ipc.Privacy {
+		return c.useAES(sealer, proof.CipherOption[0])
 	}
 	in, out := c.in, c.out
 	c.in = bufio.NewReader(ipc.Unsealing(sealer, func() ([]byte, error) { return ipc.ReadSized(in) }))
@@ -101,24 +99,23 @@ func (c *conn) logIn(user, password string, least ipc.Protection) error {
 	return nil
 }
 
-// exchange sends a DataTransferEncryptorMessageProto and reads one.
-func (c *conn) exchange(fields protobuf.Message) (protobuf.Message, error) {
-	const unknownKey = 1
-	if _, err := c.out.Write(fields.WithNumber(1, success).AppendDelimited(nil)); err != nil {
-		return nil, err
+// exchange takes one step of the login.
+func (c *conn) exchange(payload []byte, ciphers ...hdfspb.CipherOption) (hdfspb.DataTransferEncryptorMessage, error) {
+	step := hdfspb.DataTransferEncryptorMessage{Status: hdfspb.EncryptorSuccess, Payload: payload, CipherOption: ciphers}
+	if _, err := c.out.Write(pb.AppendDelimited(nil, step)); err != nil {
+		return hdfspb.DataTransferEncryptorMessage{}, err
 	}
-	reply, err := protobuf.ReadDelimited(c.in)
-	switch status := reply.Number(1); {
-	case err != nil || status == success:
+	reply, err := pb.ReadDelimited[hdfspb.DataTransferEncryptorMessage](c.in)
+	switch {
+	case err != nil || reply.Status == hdfspb.EncryptorSuccess:
 		return reply, err
-	case status == unknownKey:
-		return nil, errStaleKey
+	case reply.Status == hdfspb.EncryptorErrorUnknownKey:
+		return reply, errStaleKey
 	}
-	return nil, errors.New(reply.Text(3))
+	return reply, errors.New(reply.Message)
 }
 
-// useAES takes a CipherOptionProto, whose "in" and "out" are the node's.
-func (c *conn) useAES(sealer ipc.Sealer, option protobuf.Message) error {
+func (c *conn) useAES(sealer ipc.Sealer, option hdfspb.CipherOption) error {
 	stream := func(wrappedKey, iv []byte) (cipher.Stream, error) {
 		key, err := sealer.Unwrap(wrappedKey)
 		if err != nil {
@@ -130,14 +127,15 @@ func (c *conn) useAES(sealer ipc.Sealer, option protobuf.Message) error {
 		}
 		return cipher.NewCTR(block, iv), nil
 	}
-	sending, err := stream(option.Part(2), option.Part(3))
+	sending, err := stream(option.InKey, option.InIV)
 	if err != nil {
 		return err
 	}
-	receiving, err := stream(option.Part(4), option.Part(5))
+	receiving, err := stream(option.OutKey, option.OutIV)
 	if err != nil {
 		return err
 	}
-	c.in, c.out = bufio.NewReader(cipher.StreamReader{S: receiving, R: c.in}), io.Writer(cipher.StreamWriter{S: sending, W: c.out})
+	c.in = bufio.NewReader(cipher.StreamReader{S: receiving, R: c.in})
+	c.out = cipher.StreamWriter{S: sending, W: c.out}
 	return nil
 }

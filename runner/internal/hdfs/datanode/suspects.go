@@ -47,8 +47,8 @@ func (s *Suspects) Suspected() (nodes []Node) {
 	return nodes
 }
 
-// Pardon forgets all failures.
-func (s *Suspects) Pardon() {
+// ClearSuspects forgets all failures.
+func (s *Suspects) ClearSuspects() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.nodes)
@@ -72,8 +72,8 @@ func indexOf(nodes []Node, address string) int {
 	return slices.IndexFunc(nodes, func(n Node) bool { return n.String() == address })
 }
 
-// pulseTime is how long a live node may take to notice a closed connection.
-const pulseTime = 3 * time.Second
+// probeTimeout is how long a live node may take to notice a closed connection.
+const probeTimeout = 3 * time.Second
 
 // firstSilent returns the index of the first node that shows no life, or -1. When a pipeline falls silent, only its
 // first node has been heard from, and any of them may be the cause.
@@ -89,13 +89,13 @@ func (c *Client) firstSilent(ctx context.Context, nodes []Node) int {
 
 // isAlive hangs up on a node, and waits for it to hang up too.
 func (c *Client) isAlive(ctx context.Context, node Node) bool {
-	conn, err := (&net.Dialer{Timeout: pulseTime}).DialContext(ctx, "tcp", c.transferAddress(node))
+	conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", c.transferAddress(node))
 	if err != nil {
 		return false
 	}
 	defer func() { _ = conn.Close() }()
 	_ = conn.(*net.TCPConn).CloseWrite()
-	_ = conn.SetReadDeadline(time.Now().Add(pulseTime))
+	_ = conn.SetReadDeadline(time.Now().Add(probeTimeout))
 	_, err = conn.Read(make([]byte, 1))
 	return !errors.Is(err, os.ErrDeadlineExceeded)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"gomr/runner/internal/hadoop/hdfspb"
 )
 
 // A Lease is the NameNode's part in giving a block a new pipeline.
@@ -39,17 +41,19 @@ func (c *Client) Create(ctx context.Context, b Block, sum Checksum, lease Lease)
 	if len(b.Nodes) == 0 {
 		return nil, errors.New("the NameNode named no DataNode for a block")
 	}
-	p, err := c.openPipeline(ctx, &b, createStage, 0, 0, sum)
+	w := &Writer{Block: b, ctx: ctx, client: c, lease: lease, checksum: sum}
+	p, err := w.openPipeline(hdfspb.PipelineSetupCreate, 0)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{Block: b, ctx: ctx, client: c, lease: lease, checksum: sum, pipeline: p}, nil
+	w.pipeline = p
+	return w, nil
 }
 
 // Append goes on with a file's last block.
 func (c *Client) Append(ctx context.Context, b Block, sum Checksum, lease Lease) (*Writer, error) {
 	w := &Writer{Block: b, ctx: ctx, client: c, lease: lease, checksum: sum, sent: b.Size}
-	return w, w.reopen(appendStage, errors.New("no DataNode has the last block"))
+	return w, w.reopen(hdfspb.PipelineSetupAppend, errors.New("no DataNode has the last block"))
 }
 
 // Send sends data as one packet. It must end where a chunk does, unless it ends the block; and if it starts inside a
@@ -74,18 +78,26 @@ func (w *Writer) send(data []byte, last bool) {
 
 // await takes the acknowledgements that have come, and waits until at most so many packets lack one.
 func (w *Writer) await(most int) error {
-	for len(w.waiting) > most || len(w.waiting) > 0 && len(w.pipeline.acks) > 0 {
+	for len(w.waiting) > most || w.hasAck() {
 		number, ok := <-w.pipeline.acks
-		if ok && number != w.waiting[0].number {
+		if !ok {
+			if err := w.recover(); err != nil {
+				return err
+			}
+			continue
+		}
+		oldest := w.waiting[0]
+		if number != oldest.number {
 			return fmt.Errorf("%s %s acknowledged packets out of turn", Daemon, w.Block.Nodes[0])
 		}
-		if ok {
-			w.Block.Size, w.spare, w.waiting = w.waiting[0].end, append(w.spare, w.waiting[0].bytes), w.waiting[1:]
-		} else if err := w.recover(); err != nil {
-			return err
-		}
+		w.Block.Size = oldest.end
+		w.waiting, w.spare = w.waiting[1:], append(w.spare, oldest.bytes)
 	}
 	return nil
+}
+
+func (w *Writer) hasAck() bool {
+	return len(w.waiting) > 0 && len(w.pipeline.acks) > 0
 }
 
 // recover goes on without the node that has failed.
@@ -96,9 +108,9 @@ func (w *Writer) recover() error {
 	}
 	if w.ending {
 		w.waiting = nil
-		return w.reopen(finalizeStage, failure)
+		return w.reopen(hdfspb.PipelineCloseRecovery, failure)
 	}
-	if err := w.reopen(recoverStage, failure); err != nil {
+	if err := w.reopen(hdfspb.PipelineSetupStreamingRecovery, failure); err != nil {
 		return err
 	}
 	for _, p := range w.waiting {
@@ -107,25 +119,25 @@ func (w *Writer) recover() error {
 	return nil
 }
 
-// drop takes the node that a failure names out of the block's, and reports whether it names one.
+// drop leaves out the node that a failure names, and reports whether it names one.
 func (w *Writer) drop(failure error) bool {
 	blamed, ok := errors.AsType[*NodeError](failure)
 	if ok {
-		w.Block.Nodes = slices.DeleteFunc(slices.Clone(w.Block.Nodes), func(n Node) bool { return n.String() == blamed.Node.String() })
+		w.Block.Nodes = slices.DeleteFunc(slices.Clone(w.Block.Nodes), blamed.Node.Is)
 	}
 	return ok
 }
 
 // reopen gives the block a new stamp and a pipeline of the nodes that still work. A replica that keeps the old
 // stamp is known to be stale.
-func (w *Writer) reopen(at stage, failure error) error {
+func (w *Writer) reopen(stage hdfspb.BlockConstructionStage, failure error) error {
 	for len(w.Block.Nodes) > 0 {
 		fresh, err := w.lease.NewStamp(w.ctx, &w.Block)
 		if err != nil {
 			return err
 		}
 		w.Block.Token = fresh.Token
-		p, err := w.client.openPipeline(w.ctx, &w.Block, at, fresh.Stamp, w.sent, w.checksum)
+		p, err := w.openPipeline(stage, fresh.Stamp)
 		if err == nil {
 			old := w.Block
 			w.pipeline, w.Block.Stamp = p, fresh.Stamp
@@ -135,8 +147,8 @@ func (w *Writer) reopen(at stage, failure error) error {
 			return err
 		}
 		failure = err
-		if at == appendStage {
-			at++ // its recovery
+		if stage == hdfspb.PipelineSetupAppend {
+			stage = hdfspb.PipelineSetupAppendRecovery
 		}
 	}
 	return fmt.Errorf("no %s is left for the block: %w", Daemon, failure)

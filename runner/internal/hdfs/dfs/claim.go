@@ -12,6 +12,7 @@ import (
 	"gomr/runner/fs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/process"
+	"gomr/runner/internal/wait"
 )
 
 // claim is a ticket in a queue. The claim's name is a folder, in which each contender makes an empty folder named
@@ -94,7 +95,7 @@ func (c *claim) enqueue(ctx context.Context) error {
 }
 
 func (c *claim) beat(ctx context.Context) {
-	for ipc.Sleep(ctx, process.HeartbeatEvery) == nil {
+	for wait.Sleep(ctx, process.HeartbeatEvery) == nil {
 		if errors.Is(c.Check(ctx), ipc.ErrClosed) { // a loss is reported by the holder's own Check
 			return
 		}

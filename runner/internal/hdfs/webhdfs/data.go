@@ -22,6 +22,7 @@ import (
 	"gomr/runner/internal/hdfs/dfs"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/ranged"
+	"gomr/runner/internal/wait"
 )
 
 // maxRedirects bounds the search for a DataNode that answers. A NameNode draws at random, and goes on offering a dead
@@ -168,5 +169,5 @@ func (s *source) Recover(offset int64, failures int, err error) error {
 	case isLink && link.Silent:
 		s.fs.dead.Store(s.gateway, true)
 	}
-	return ipc.Sleep(s.ctx, time.Duration(failures-1)*s.fs.ReadPause)
+	return wait.Sleep(s.ctx, time.Duration(failures-1)*s.fs.ReadPause)
 }

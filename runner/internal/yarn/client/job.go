@@ -10,18 +10,20 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/counters"
+	"gomr/runner/internal/hadoop/mapreducepb"
+	"gomr/runner/internal/hadoop/pb"
+	"gomr/runner/internal/hadoop/yarnpb"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
 	"gomr/runner/internal/raw"
 	"gomr/runner/status"
 )
 
-// The numbers of fields in this file come from mr_protos.proto and mr_service_protos.proto in Hadoop's source.
-
 var (
-	historyKey          = conf.StringKey("mapreduce.jobhistory.address", "0.0.0.0:10020", "The JobHistory server, for a job whose master has gone.").Only(conf.YARN)
-	historyPrincipalKey = conf.PathKey("mapreduce.jobhistory.principal", "", "Its Kerberos principal.").Only(conf.YARN).If(conf.IsOn(login.KerberosKey))
+	historyKey = conf.StringKey("mapreduce.jobhistory.address", "0.0.0.0:10020",
+		"The JobHistory server, for a job whose master has gone.").Only(conf.YARN)
+	historyPrincipalKey = conf.PathKey("mapreduce.jobhistory.principal", "",
+		"Its Kerberos principal.").Only(conf.YARN).If(conf.IsOn(login.KerberosKey))
 )
 
 // A Job follows one. Its outcome comes from the ResourceManager. The rest comes from its application master, or
@@ -44,7 +46,7 @@ type Job struct {
 	source    *ipc.Client // of the rest; may be nil
 	sourceAt  string
 	askAgain  time.Time // after the source has failed
-	events    int64     // that the source has given
+	events    int32     // that the source has given
 	known     map[raw.ID]bool
 }
 
@@ -117,13 +119,8 @@ func (j *Job) estimateProgress() {
 func (j *Job) masterClient() *ipc.Client {
 	token := j.token
 	client, _ := ipc.NewClient(j.manager.conf, j.manager.user, ipc.Service{ // NewManager has checked the keys
-		Daemon: "application master", Protocol: "org.apache.hadoop.mapreduce.v2.api.MRClientProtocolPB", Addresses: []string{j.master},
-		Token: func(*login.User, string) *login.Token {
-			if token == nil {
-				return nil
-			}
-			return login.TokenOf(token)
-		},
+		Daemon: "application master", Protocol: mapreducepb.MasterProtocol, Addresses: []string{j.master},
+		Token: func(*login.User, string) *login.Token { return token },
 	})
 	return client
 }
@@ -131,7 +128,7 @@ func (j *Job) masterClient() *ipc.Client {
 func (j *Job) historyClient() *ipc.Client {
 	r := j.manager.conf.Reader() // a bad value costs only the counters
 	client, _ := ipc.NewClient(j.manager.conf, j.manager.user, ipc.Service{
-		Daemon: "JobHistory server", Protocol: "org.apache.hadoop.mapreduce.v2.api.HSClientProtocolPB",
+		Daemon: "JobHistory server", Protocol: mapreducepb.HistoryProtocol,
 		Addresses: []string{withPort(historyKey.Read(r), "10020")}, Principal: historyPrincipalKey.Read(r),
 		Token: func(u *login.User, address string) *login.Token { return u.Token("MR_DELEGATION_TOKEN", address) },
 	})
@@ -141,54 +138,59 @@ func (j *Job) historyClient() *ipc.Client {
 // sourceTimeout keeps a master behind a firewall from holding up the news from the ResourceManager.
 const sourceTimeout = 10 * time.Second
 
-func (j *Job) ask(ctx context.Context, method string, request protobuf.Message) (protobuf.Message, error) {
+// ask calls the job's master, or the JobHistory server.
+func ask[Request, Response any](
+	ctx context.Context, j *Job, method pb.Method[Request, Response], request Request,
+) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
-	reply, err := j.source.Call(ctx, method, request)
+	reply, err := ipc.Call(ctx, j.source, method, request)
 	if errors.Is(err, context.DeadlineExceeded) {
 		j.askAgain = time.Now().Add(6 * sourceTimeout)
 	}
 	return reply, err
 }
 
-func (j *Job) encodedJob() protobuf.Message {
-	return protobuf.Message{}.With(1, j.ID.encoded()).WithNumber(2, j.ID.number)
+func (j *Job) jobID() mapreducepb.JobID {
+	return mapreducepb.JobID{AppID: yarnpb.ApplicationID(j.ID), ID: j.ID.ID}
 }
 
-func (j *Job) request() protobuf.Message { return protobuf.Message{}.With(1, j.encodedJob()) }
-
-const mapTask, reduceTask = 1, 2
-
-func (j *Job) taskOf(m protobuf.Message) raw.ID {
-	return raw.ID{Job: j.ID.Job(), Reduce: m.Number(2) == reduceTask, Task: int(m.Number(3))}
+func (j *Job) idOf(attempt mapreducepb.TaskAttemptID) raw.ID {
+	task := attempt.TaskID
+	isReduce := task.TaskType == mapreducepb.Reduce
+	return raw.ID{Job: j.ID.Job(), Reduce: isReduce, Task: int(task.ID), Attempt: int(attempt.ID)}
 }
 
 func (j *Job) pollMaster(ctx context.Context) error {
-	reply, err := j.ask(ctx, "getJobReport", j.request())
+	reply, err := ask(ctx, j, mapreducepb.GetJobReport, mapreducepb.GetJobReportRequest{JobID: j.jobID()})
 	if err != nil {
 		return err
 	}
-	j.MapProgress, j.ReduceProgress = reply.Part(1).Float(3), reply.Part(1).Float(4)
+	j.MapProgress, j.ReduceProgress = float64(reply.JobReport.MapProgress), float64(reply.JobReport.ReduceProgress)
 	return j.readEvents(ctx)
 }
 
+// eventsAtOnce is the size of a page of events.
+const eventsAtOnce = 1000
+
 func (j *Job) readEvents(ctx context.Context) error {
-	const atOnce, succeeded, obsolete, failedForGood = 1000, 3, 4, 5
+	request := mapreducepb.GetTaskAttemptCompletionEventsRequest{JobID: j.jobID(), MaxEvents: eventsAtOnce}
 	for {
-		reply, err := j.ask(ctx, "getTaskAttemptCompletionEvents", j.request().WithNumber(2, j.events).WithNumber(3, atOnce))
-		events := reply.Parts(1)
-		for i := 0; i < len(events) && err == nil; i++ {
-			id := j.taskOf(events[i].Part(1).Part(1))
-			id.Attempt = int(events[i].Part(1).Number(2))
-			if kind := events[i].Number(2); kind != succeeded && kind != obsolete {
-				err = j.readAttempt(ctx, id, kind == failedForGood)
-			}
-		}
+		request.FromEventID = j.events
+		reply, err := ask(ctx, j, mapreducepb.GetTaskAttemptCompletionEvents, request)
 		if err != nil {
 			return err
 		}
-		j.events += int64(len(events))
-		if len(events) < atOnce {
+		for _, event := range reply.CompletionEvents {
+			if event.Status == mapreducepb.EventSucceeded || event.Status == mapreducepb.EventObsolete {
+				continue
+			}
+			if err := j.readAttempt(ctx, event.AttemptID, event.Status == mapreducepb.EventTIPFailed); err != nil {
+				return err
+			}
+		}
+		j.events += int32(len(reply.CompletionEvents))
+		if len(reply.CompletionEvents) < eventsAtOnce {
 			return nil
 		}
 	}
@@ -196,29 +198,27 @@ func (j *Job) readEvents(ctx context.Context) error {
 
 // readAttempt adds an attempt to the unsuccessful ones, unless it has succeeded or never began. One that still runs
 // is about to be killed with its job.
-func (j *Job) readAttempt(ctx context.Context, id raw.ID, last bool) error {
-	const succeeded, failed = 5, 6
+func (j *Job) readAttempt(ctx context.Context, attempt mapreducepb.TaskAttemptID, last bool) error {
+	id := j.idOf(attempt)
 	if j.known[id] { // a new master tells of the old one's attempts again
 		return nil
 	}
-	kind := int64(mapTask)
-	if id.Reduce {
-		kind = reduceTask
-	}
-	task := protobuf.Message{}.With(1, j.encodedJob()).WithNumber(2, kind).WithNumber(3, int64(id.Task))
-	reply, err := j.ask(ctx, "getTaskAttemptReport", protobuf.Message{}.With(1, protobuf.Message{}.With(1, task).WithNumber(2, int64(id.Attempt))))
+	request := mapreducepb.GetTaskAttemptReportRequest{TaskAttemptID: attempt}
+	reply, err := ask(ctx, j, mapreducepb.GetTaskAttemptReport, request)
 	if err != nil {
 		return err
 	}
-	report := reply.Part(1)
-	state, end := report.Number(2), cmp.Or(report.Number(5), time.Now().UnixMilli())
-	if state == succeeded || state != failed && report.Number(4) == 0 {
+	report := reply.TaskAttemptReport
+	failed := report.TaskAttemptState == mapreducepb.AttemptFailed
+	neverBegan := !failed && report.StartTime == 0
+	if neverBegan || report.TaskAttemptState == mapreducepb.AttemptSucceeded {
 		return nil
 	}
+	end := cmp.Or(report.FinishTime, time.Now().UnixMilli())
 	j.known[id] = true
 	j.Unsuccessful = append(j.Unsuccessful, Attempt{
-		ID: id, Killed: state != failed, Last: last, Diagnostics: report.Text(7),
-		Start: time.UnixMilli(cmp.Or(report.Number(4), end)), End: time.UnixMilli(end),
+		ID: id, Killed: !failed, Last: last, Diagnostics: report.DiagnosticInfo,
+		Start: time.UnixMilli(cmp.Or(report.StartTime, end)), End: time.UnixMilli(end),
 	})
 	return nil
 }
@@ -226,7 +226,10 @@ func (j *Job) readAttempt(ctx context.Context, id raw.ID, last bool) error {
 // Conclude fetches the counters and the last attempts of a job that has ended, or is about to be killed. A master
 // lingers for five seconds to give them.
 func (j *Job) Conclude(ctx context.Context) {
-	if j.source != nil && j.conclude(ctx) == nil || !j.Ended() || j.State == status.Killed {
+	if j.source != nil && j.conclude(ctx) == nil {
+		return
+	}
+	if !j.Ended() || j.State == status.Killed { // the JobHistory server has no record of it
 		return
 	}
 	j.Close()
@@ -235,46 +238,57 @@ func (j *Job) Conclude(ctx context.Context) {
 }
 
 func (j *Job) conclude(ctx context.Context) error {
-	const taskSucceeded, taskFailed = 4, 5
 	if err := j.readEvents(ctx); err != nil {
 		return err
 	}
 	j.Dropped = nil
-	for _, kind := range []int64{mapTask, reduceTask} {
-		reply, err := j.ask(ctx, "getTaskReports", j.request().WithNumber(2, kind))
+	for _, kind := range []mapreducepb.TaskType{mapreducepb.Map, mapreducepb.Reduce} {
+		request := mapreducepb.GetTaskReportsRequest{JobID: j.jobID(), TaskType: kind}
+		reply, err := ask(ctx, j, mapreducepb.GetTaskReports, request)
 		if err != nil {
 			return err
 		}
-		for _, report := range reply.Parts(1) {
-			id := j.taskOf(report.Part(1))
-			if report.Number(2) == taskFailed {
-				j.Dropped = append(j.Dropped, id)
-			}
-			// Hadoop sends no events for the attempts that it kills with a job, nor for one that a later one overtakes.
-			end := 100
-			if report.Number(2) == taskSucceeded {
-				end = int(report.Part(8).Number(2)) // the attempt that won
-			}
-			for report.Number(4) != 0 && id.Attempt < end && j.readAttempt(ctx, id, false) == nil {
-				id.Attempt++
-			}
+		for _, report := range reply.TaskReports {
+			j.concludeTask(ctx, report)
 		}
 	}
-	reply, err := j.ask(ctx, "getCounters", j.request())
+	reply, err := ask(ctx, j, mapreducepb.GetCounters, mapreducepb.GetCountersRequest{JobID: j.jobID()})
 	if err == nil {
-		j.Counters = countersOf(reply.Part(1))
+		j.Counters = countersOf(reply.Counters)
 	}
 	return err
 }
 
-func countersOf(m protobuf.Message) counters.Values {
+// maxAttempts bounds the search for a task's attempts, which ends at the first that Hadoop does not know.
+const maxAttempts = 100
+
+// concludeTask asks for a task's attempts one by one. Hadoop sends no events for those that it kills with a job, nor
+// for one that a later one overtakes.
+func (j *Job) concludeTask(ctx context.Context, report mapreducepb.TaskReport) {
+	attempt := mapreducepb.TaskAttemptID{TaskID: report.TaskID}
+	end := int32(maxAttempts)
+	switch report.TaskState {
+	case mapreducepb.TaskFailed:
+		j.Dropped = append(j.Dropped, j.idOf(attempt))
+	case mapreducepb.TaskSucceeded:
+		end = report.SuccessfulAttempt.ID
+	}
+	if report.StartTime == 0 {
+		return
+	}
+	for attempt.ID < end && j.readAttempt(ctx, attempt, false) == nil {
+		attempt.ID++
+	}
+}
+
+func countersOf(all mapreducepb.Counters) counters.Values {
 	values := counters.Values{}
-	for _, pair := range m.Parts(1) {
-		group := pair.Part(2)
-		for _, pair := range group.Parts(3) {
-			counter := pair.Part(2)
-			name := counters.Name{Group: strings.TrimSpace(group.Text(2)), Name: counter.Text(2)}
-			values = append(values, counters.Value{Name: name, Value: counter.Number(3)})
+	for _, entry := range all.CounterGroups {
+		group := entry.Value
+		for _, entry := range group.Counters {
+			counter := entry.Value
+			name := counters.Name{Group: strings.TrimSpace(group.DisplayName), Name: counter.DisplayName}
+			values = append(values, counters.Value{Name: name, Value: counter.Value})
 		}
 	}
 	return values

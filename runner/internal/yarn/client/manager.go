@@ -12,44 +12,49 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/runner/internal/hadoop/pb"
+	"gomr/runner/internal/hadoop/yarnpb"
 	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/login"
-	"gomr/runner/internal/protobuf"
+	"gomr/runner/internal/wait"
 	"gomr/runner/status"
 )
 
-// The numbers of fields in this file come from yarn_protos.proto and yarn_service_protos.proto in Hadoop's source.
-
 // AddressKey names the ResourceManager.
-var AddressKey = conf.StringKey("yarn.resourcemanager.address", "", "The ResourceManager, or with .ID one of several. -jt sets it.").
+var AddressKey = conf.StringKey("yarn.resourcemanager.address", "",
+	"The ResourceManager, or with .ID one of several. -jt sets it.").
 	WhenUnset("port 8032 of the host name").Only(conf.YARN)
 
 var (
-	hostKey      = conf.StringKey("yarn.resourcemanager.hostname", "0.0.0.0", "Its host, or with .ID that of one of several.").Only(conf.YARN)
-	severalKey   = conf.BoolKey("yarn.resourcemanager.ha.enabled", false, "Whether there are several, of which one is active.").Only(conf.YARN)
+	hostKey = conf.StringKey("yarn.resourcemanager.hostname", "0.0.0.0",
+		"Its host, or with .ID that of one of several.").Only(conf.YARN)
+	severalKey = conf.BoolKey("yarn.resourcemanager.ha.enabled", false,
+		"Whether there are several, of which one is active.").Only(conf.YARN)
 	idsKey       = conf.ListKey("yarn.resourcemanager.ha.rm-ids", "Their ids.").Only(conf.YARN)
-	principalKey = conf.PathKey("yarn.resourcemanager.principal", "", "Their Kerberos principal.").Only(conf.YARN).If(conf.IsOn(login.KerberosKey))
+	principalKey = conf.PathKey("yarn.resourcemanager.principal", "",
+		"Their Kerberos principal.").Only(conf.YARN).If(conf.IsOn(login.KerberosKey))
 
 	// ConnectTimeoutKey bounds the waits that no running job is worth.
 	ConnectTimeoutKey = conf.IntKey("gomr.yarn.connect.timeout.ms", 60_000,
 		"The milliseconds to wait for the ResourceManager's first answer, and for a kill.").AtLeast(1).Only(conf.YARN)
 	outageKey = conf.Int64Key("yarn.resourcemanager.connect.max-wait.ms", 900_000,
-		"The milliseconds for which the ResourceManager may be away while a job runs; negative for ever.").Only(conf.YARN)
+		"The milliseconds for which the ResourceManager may be away while a job runs; negative for ever.").
+		Only(conf.YARN)
 )
 
 // ErrUnreachable says that the ResourceManager gave no answer.
 var ErrUnreachable = errors.New("cannot reach the ResourceManager")
 
-// An ID is an application's, and that of its job.
-type ID struct{ cluster, number int64 }
+// An ID names an application, and its job.
+type ID yarnpb.ApplicationID
 
-func (id ID) String() string { return fmt.Sprintf("application_%d_%04d", id.cluster, id.number) }
+func (id ID) String() string { return id.spell("application") }
 
 // Job returns the id of the application's job.
-func (id ID) Job() string { return strings.Replace(id.String(), "application_", "job_", 1) }
+func (id ID) Job() string { return id.spell("job") }
 
-func (id ID) encoded() protobuf.Message {
-	return protobuf.Message{}.WithNumber(1, id.number).WithNumber(2, id.cluster)
+func (id ID) spell(kind string) string {
+	return fmt.Sprintf("%s_%d_%04d", kind, id.ClusterTimestamp, id.ID)
 }
 
 // An Application is what the ResourceManager says of one.
@@ -62,33 +67,47 @@ type Application struct {
 	Diagnostics string
 
 	progress float64
-	master   string // its address, or ""
-	token    protobuf.Message
+	master   string       // its address, or ""
+	token    *login.Token // for the master; may be nil
 }
 
 // Ended reports whether the application's outcome is known.
 func (a *Application) Ended() bool { return a.State != status.Planned && a.State != status.Running }
 
-func applicationOf(m protobuf.Message) Application {
-	const running, finished, failed, killed = 5, 6, 7, 8
+func applicationOf(report yarnpb.ApplicationReport) Application {
 	a := Application{
-		ID: ID{cluster: m.Part(1).Number(2), number: m.Part(1).Number(1)}, User: m.Text(2), Queue: m.Text(3), TrackingURL: m.Text(9),
-		State: status.Planned, Diagnostics: m.Text(10), progress: m.Float(17), token: m.Part(7),
+		ID: ID(report.ApplicationID), User: report.User, Queue: report.Queue, TrackingURL: report.TrackingURL,
+		State: stateOf(report), Diagnostics: report.Diagnostics,
+		progress: float64(report.Progress), token: (*login.Token)(report.ClientToAMToken),
 	}
-	switch m.Number(8) {
-	case running:
-		a.State = status.Running
-	case finished:
-		a.State = cmp.Or(map[int64]status.State{1: status.Succeeded, 3: status.Killed}[m.Number(13)], status.Failed)
-	case failed:
-		a.State = status.Failed
-	case killed:
-		a.State = status.Killed
-	}
-	if host, port := m.Text(5), m.Number(6); port > 0 && host != "N/A" {
-		a.master = net.JoinHostPort(host, strconv.FormatInt(port, 10))
+	if report.RPCPort > 0 && report.Host != "N/A" {
+		a.master = net.JoinHostPort(report.Host, strconv.Itoa(int(report.RPCPort)))
 	}
 	return a
+}
+
+func stateOf(report yarnpb.ApplicationReport) status.State {
+	switch report.YARNApplicationState {
+	case yarnpb.Running:
+		return status.Running
+	case yarnpb.Finished:
+		return outcomeOf(report.FinalApplicationStatus)
+	case yarnpb.Failed:
+		return status.Failed
+	case yarnpb.Killed:
+		return status.Killed
+	}
+	return status.Planned
+}
+
+func outcomeOf(reported yarnpb.FinalApplicationStatus) status.State {
+	switch reported {
+	case yarnpb.AppSucceeded:
+		return status.Succeeded
+	case yarnpb.AppKilled:
+		return status.Killed
+	}
+	return status.Failed
 }
 
 // A Manager is the cluster's ResourceManager. It connects on first use.
@@ -102,9 +121,10 @@ type Manager struct {
 // NewManager finds it in the configuration. The caller closes it.
 func NewManager(c *conf.Conf) (*Manager, error) {
 	r := c.Reader()
-	m := &Manager{conf: c, user: sync.OnceValues(func() (*login.User, error) { return login.Current(c) }), timeout: ipc.Timeout(r, ConnectTimeoutKey)}
+	user := sync.OnceValues(func() (*login.User, error) { return login.Current(c) })
+	m := &Manager{conf: c, user: user, timeout: ipc.Timeout(r, ConnectTimeoutKey)}
 	service := ipc.Service{
-		Daemon: "ResourceManager", Protocol: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB", Addresses: managerAddresses(r), Window: m.timeout,
+		Daemon: "ResourceManager", Protocol: yarnpb.Protocol, Addresses: managerAddresses(r), Window: m.timeout,
 		Token: func(u *login.User, address string) *login.Token { return u.Token("RM_DELEGATION_TOKEN", address) },
 	}
 	if login.KerberosKey.Read(r) {
@@ -141,10 +161,14 @@ func withPort(address, usual string) string {
 // Close ends the connection.
 func (m *Manager) Close() { m.rpc.Close() }
 
-func (m *Manager) call(ctx context.Context, method string, request protobuf.Message) (protobuf.Message, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, m.timeout, fmt.Errorf("%w: no answer in %v", ErrUnreachable, m.timeout))
+// call fails with ErrUnreachable if the ResourceManager gives no answer in time.
+func call[Request, Response any](
+	ctx context.Context, m *Manager, method pb.Method[Request, Response], request Request,
+) (Response, error) {
+	silence := fmt.Errorf("%w: no answer in %v", ErrUnreachable, m.timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, m.timeout, silence)
 	defer cancel()
-	reply, err := m.rpc.Call(ctx, method, request)
+	reply, err := ipc.Call(ctx, m.rpc, method, request)
 	if link, ok := errors.AsType[*ipc.LinkError](err); ok {
 		err = fmt.Errorf("%w: %s", ErrUnreachable, strings.TrimPrefix(link.Error(), link.Daemon+" "))
 	}
@@ -153,18 +177,18 @@ func (m *Manager) call(ctx context.Context, method string, request protobuf.Mess
 
 // Check fails unless the ResourceManager answers.
 func (m *Manager) Check(ctx context.Context) error {
-	_, err := m.call(ctx, "getClusterMetrics", nil)
+	_, err := call(ctx, m, yarnpb.GetClusterMetrics, pb.Empty{})
 	return err
 }
 
 // Tagged returns the applications that have one of the tags.
 func (m *Manager) Tagged(ctx context.Context, tags ...string) (found []Application, err error) {
-	var request protobuf.Message
+	var request yarnpb.GetApplicationsRequest
 	for _, tag := range tags {
-		request = request.WithText(10, strings.ToLower(tag))
+		request.ApplicationTags = append(request.ApplicationTags, strings.ToLower(tag))
 	}
-	reply, err := m.call(ctx, "getApplications", request)
-	for _, report := range reply.Parts(1) {
+	reply, err := call(ctx, m, yarnpb.GetApplications, request)
+	for _, report := range reply.Applications {
 		found = append(found, applicationOf(report))
 	}
 	return found, err
@@ -172,20 +196,22 @@ func (m *Manager) Tagged(ctx context.Context, tags ...string) (found []Applicati
 
 // Application asks for one.
 func (m *Manager) Application(ctx context.Context, id ID) (Application, error) {
-	reply, err := m.call(ctx, "getApplicationReport", protobuf.Message{}.With(1, id.encoded()))
-	return applicationOf(reply.Part(1)), err
+	request := yarnpb.GetApplicationReportRequest{ApplicationID: yarnpb.ApplicationID(id)}
+	reply, err := call(ctx, m, yarnpb.GetApplicationReport, request)
+	return applicationOf(reply.ApplicationReport), err
 }
 
 // Kill ends an application, and waits until the ResourceManager says so.
 func (m *Manager) Kill(ctx context.Context, id ID) error {
 	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
+	request := yarnpb.KillApplicationRequest{ApplicationID: yarnpb.ApplicationID(id)}
 	for {
-		reply, err := m.call(ctx, "forceKillApplication", protobuf.Message{}.With(1, id.encoded()))
-		if err != nil || reply.Bool(1) {
+		reply, err := call(ctx, m, yarnpb.ForceKillApplication, request)
+		if err != nil || reply.IsKillCompleted {
 			return err
 		}
-		if err := ipc.Sleep(ctx, 100*time.Millisecond); err != nil {
+		if err := wait.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return err
 		}
 	}

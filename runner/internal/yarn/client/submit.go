@@ -118,7 +118,7 @@ func (l *clientLog) Write(p []byte) (int, error) {
 	for _, line := range lines {
 		if m := jobID().FindStringSubmatch(line); m != nil && l.named != nil {
 			var id ID
-			_, _ = fmt.Sscanf(m[1], "%d_%d", &id.cluster, &id.number) // the pattern has checked it
+			_, _ = fmt.Sscanf(m[1], "%d_%d", &id.ClusterTimestamp, &id.ID) // the pattern has checked it
 			l.named(id)
 			l.named = nil
 		}
