@@ -65,7 +65,10 @@ func StartS3(t testing.TB) *S3 {
 
 // Keys returns pairs of a key and its value, which lead to this server alone.
 func (s *S3) Keys() []string {
-	return []string{"fs.s3a.endpoint", s.Endpoint, "fs.s3a.path.style.access", "true", "fs.s3a.access.key", "gomr-test", "fs.s3a.secret.key", "gomr-test-secret"}
+	return []string{
+		"fs.s3a.endpoint", s.Endpoint, "fs.s3a.path.style.access", "true",
+		"fs.s3a.access.key", "gomr-test", "fs.s3a.secret.key", "gomr-test-secret",
+	}
 }
 
 // Read returns an object in the bucket as another client gets it, and whether there is one.
@@ -103,10 +106,11 @@ func (s *S3) Uploads() []string {
 // Behind returns the same server behind a proxy, whose handler passes a request on by calling next.
 func (s *S3) Behind(t testing.TB, handle func(w http.ResponseWriter, r *http.Request, next http.Handler)) *S3 {
 	target, _ := url.Parse(s.Endpoint)
-	next := &httputil.ReverseProxy{Transport: new(http.Transport), ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+	next := &httputil.ReverseProxy{Transport: new(http.Transport), ErrorLog: log.New(io.Discard, "", 0)}
+	next.Rewrite = func(r *httputil.ProxyRequest) {
 		r.SetURL(target)
 		r.Out.Host = r.In.Host // which is signed
-	}}
+	}
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, next) }))
 	t.Cleanup(proxy.Close)
 	return &S3{Endpoint: proxy.URL, dir: s.dir}

@@ -15,9 +15,10 @@ import (
 
 func TestKerberos(t *testing.T) {
 	for name, args := range map[string][]string{
-		"authentication": {"authentication", "--kms", "-Dhadoop.proxyuser.alice.hosts=*", "-Dhadoop.proxyuser.alice.users=bob"},
-		"integrity":      {"integrity"},
-		"privacy":        {"privacy"},
+		"authentication": {"authentication", "--kms",
+			"-Dhadoop.proxyuser.alice.hosts=*", "-Dhadoop.proxyuser.alice.users=bob"},
+		"integrity": {"integrity"},
+		"privacy":   {"privacy"},
 		"privacy with AES": {"privacy", "-Ddfs.encrypt.data.transfer=true", "-Ddfs.block.access.token.lifetime=1",
 			"-Ddfs.encrypt.data.transfer.cipher.suites=AES/CTR/NoPadding"},
 	} {
@@ -43,22 +44,23 @@ func testProtection(t *testing.T, cluster *hadooptest.Cluster, level string) {
 		test(t, fresh())
 	}
 	p := fresh().Join("secret-name")
-	put(t, p, noise(300_000))
-	wantRest(t, strings.NewReader(cluster.Run(t, "fs", "-cat", p.Name)), noise(300_000))
+	Put(t, p, Noise(300_000))
+	WantRest(t, strings.NewReader(cluster.Run(t, "fs", "-cat", p.Name)), Noise(300_000))
 	if plain := r.saw("secret-name"); plain != (level != "privacy") {
 		t.Errorf("under %s, paths travel in the clear: %v", level, plain)
 	}
 	// A request in a SASL packet is followed by its checksum, and preceded by a wrap token's header.
-	if signed := r.saw("\x05\x04\x00\xff\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01"); signed != (level == "integrity") {
+	signed := r.saw("\x05\x04\x00\xff\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01")
+	if signed != (level == "integrity") {
 		t.Errorf("under %s, requests are signed: %v", level, signed)
 	}
 }
 
 func wantOwner(t *testing.T, p fs.Path, want string) {
 	t.Helper()
-	put(t, p, noise(300_000))
-	wantFile(t, p, noise(300_000))
-	if owner, home := must(p.Stat(ctx)).Owner, must(p.FS.(fs.Home).Home()); owner != want || home != "/user/"+want {
+	Put(t, p, Noise(300_000))
+	WantFile(t, p, Noise(300_000))
+	if owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(fs.Home).Home()); owner != want || home != "/user/"+want {
 		t.Errorf("the owner of %s is %s, and home is %s", p, owner, home)
 	}
 }
@@ -69,38 +71,39 @@ func testToken(t *testing.T, cluster *hadooptest.Cluster) {
 	cluster.Run(t, "hdfs", "fetchdt", "--renewer", "hdfs", tokens)
 	t.Setenv("KRB5CCNAME", tokens+".none")
 	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", tokens)
-	p := must(configured(t, cluster.Conf(t)).Resolve(dir.Join("f").Name))
+	p := Must(Configured(t, cluster.Conf(t)).Resolve(dir.Join("f").Name))
 	wantOwner(t, p, "hdfs")
-	check(t, errOf(p.FS.(fs.Checksummer).Checksum(ctx, p.Name))) // over WebHDFS
+	Check(t, ErrOf(p.FS.(fs.Checksummer).Checksum(ctx, p.Name))) // over WebHDFS
 
-	w := must(p.Append(ctx))
-	check(t, errOf(w.Write(noise(1<<20))))
-	if !waitFor(func() bool { return must(must(p.Open(ctx)).Stat()).Size > 1<<20 }) {
+	w := Must(p.Append(ctx))
+	Check(t, ErrOf(w.Write(Noise(1<<20))))
+	if !waitFor(func() bool { return Must(Must(p.Open(ctx)).Stat()).Size > 1<<20 }) {
 		t.Error("the end of a file that is being written is not seen")
 	}
-	check(t, w.Close())
+	Check(t, w.Close())
 }
 
 func testProxy(t *testing.T, cluster *hadooptest.Cluster) {
 	dir := hdfsDir(t, cluster)
-	check(t, dir.Chmod(ctx, 0o777))
+	Check(t, dir.Chmod(ctx, 0o777))
 	asAlice := []string{"gomr.kerberos.keytab", filepath.Join(cluster.Dir, "alice.keytab")}
 	t.Setenv("HADOOP_PROXY_USER", "bob")
-	wantOwner(t, must(configured(t, cluster.Conf(t), asAlice...).Resolve(dir.Join("rpc").Name)), "bob")
+	wantOwner(t, Must(Configured(t, cluster.Conf(t), asAlice...).Resolve(dir.Join("rpc").Name)), "bob")
 	wantOwner(t, webPath(t, cluster, "webhdfs", dir.Join("web").Name, asAlice...), "bob")
 	t.Setenv("HADOOP_PROXY_USER", "hdfs")
-	wantOutage(t, errOf(must(configured(t, cluster.Conf(t), asAlice...).Resolve("/")).Stat(ctx)), "not allowed to impersonate")
+	root := Must(Configured(t, cluster.Conf(t), asAlice...).Resolve("/"))
+	WantOutage(t, ErrOf(root.Stat(ctx)), "not allowed to impersonate")
 }
 
 func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 	const keytabKey, principalKey = "gomr.kerberos.keytab", "gomr.kerberos.principal"
 	dir := hdfsDir(t, cluster)
-	check(t, dir.Chown(ctx, "alice", ""))
+	Check(t, dir.Chown(ctx, "alice", ""))
 	keytab, cache := filepath.Join(cluster.Dir, "alice.keytab"), filepath.Join(t.TempDir(), "cache")
 	t.Setenv("KRB5CCNAME", "FILE:"+cache)
 	t.Setenv("HADOOP_USER_NAME", "ignored")
 	try := func(settings ...string) error {
-		p, err := configured(t, cluster.Conf(t), settings...).Resolve(dir.Name + hadooptest.TempName())
+		p, err := Configured(t, cluster.Conf(t), settings...).Resolve(dir.Name + hadooptest.TempName())
 		if err != nil {
 			return err
 		}
@@ -108,7 +111,8 @@ func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 		if err != nil {
 			return err
 		}
-		if owner, home := must(p.Stat(ctx)).Owner, must(p.FS.(fs.Home).Home()); owner != "alice" || home != "/user/alice" {
+		owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(fs.Home).Home())
+		if owner != "alice" || home != "/user/alice" {
 			t.Errorf("the owner is %s and home is %s", owner, home)
 		}
 		return w.Close()
@@ -117,41 +121,41 @@ func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 		cluster.Run(t, "exec", "kinit", "-c", cache, "-l", lifetime, "-k", "-t", keytab, "alice")
 	}
 
-	wantOutage(t, try(), "no Kerberos ticket", "kinit")
-	check(t, try(keytabKey, keytab))
-	check(t, try(keytabKey, keytab, principalKey, "alice", "dfs.namenode.kerberos.principal", "hdfs/_HOST@GOMR.TEST"))
-	wantOutage(t, try(keytabKey, keytab, principalKey, "bob"), "no key for bob")
-	wantOutage(t, try(keytabKey, keytab+".missing"), keytabKey)
-	wantOutage(t, try(keytabKey, "doc.go"), "not a keytab")
+	WantOutage(t, try(), "no Kerberos ticket", "kinit")
+	Check(t, try(keytabKey, keytab))
+	Check(t, try(keytabKey, keytab, principalKey, "alice", "dfs.namenode.kerberos.principal", "hdfs/_HOST@GOMR.TEST"))
+	WantOutage(t, try(keytabKey, keytab, principalKey, "bob"), "no key for bob")
+	WantOutage(t, try(keytabKey, keytab+".missing"), keytabKey)
+	WantOutage(t, try(keytabKey, "suite.go"), "not a keytab")
 
 	sha2 := filepath.Join(t.TempDir(), "sha2.keytab")
 	cluster.Run(t, "exec", "kadmin.local", "-q", "addprinc -randkey -e aes256-sha2:normal +requires_preauth carol")
 	cluster.Run(t, "exec", "kadmin.local", "-q", "ktadd -norandkey -k "+sha2+" carol")
-	check(t, errOf(must(configured(t, cluster.Conf(t), keytabKey, sha2).Resolve("/")).Stat(ctx)))
+	Check(t, ErrOf(Must(Configured(t, cluster.Conf(t), keytabKey, sha2).Resolve("/")).Stat(ctx)))
 
 	// A run outlives its ticket if kinit gets it a new one. The alias 127.0.0.1 has no principal of its own.
 	kinit("4s")
 	alias := strings.Replace(dir.URI(), "localhost", "127.0.0.1", 1)
-	lasting := configured(t, cluster.Conf(t), "dfs.namenode.kerberos.principal", "hdfs/_HOST@GOMR.TEST")
-	early := must(lasting.Resolve(alias))
-	put(t, early.Join("early"), noise(1))
-	time.Sleep(5 * time.Second)
+	lasting := Configured(t, cluster.Conf(t), "dfs.namenode.kerberos.principal", "hdfs/_HOST@GOMR.TEST")
+	early := Must(lasting.Resolve(alias))
+	Put(t, early.Join("early"), Noise(1))
+	time.Sleep(5 * time.Second) // the ticket expires by the clock of the KDC
 	kinit("1h")
-	check(t, errOf(early.FS.(fs.Checksummer).Checksum(ctx, early.Join("early").Name)))
+	Check(t, ErrOf(early.FS.(fs.Checksummer).Checksum(ctx, early.Join("early").Name)))
 
-	check(t, try())
-	wantOutage(t, try("hadoop.security.authentication", "simple"), "hadoop.security.authentication=kerberos")
-	wantOutage(t, try("hadoop.rpc.protection", "privacy"), "offers only authentication")
-	wantOutage(t, try("dfs.namenode.kerberos.principal", "nobody/localhost"), "Kerberos failed")
-	check(t, os.Truncate(cache, 30))
-	wantOutage(t, try(), "not a Kerberos ticket cache")
-	check(t, os.Remove(cache))
+	Check(t, try())
+	WantOutage(t, try("hadoop.security.authentication", "simple"), "hadoop.security.authentication=kerberos")
+	WantOutage(t, try("hadoop.rpc.protection", "privacy"), "offers only authentication")
+	WantOutage(t, try("dfs.namenode.kerberos.principal", "nobody/localhost"), "Kerberos failed")
+	Check(t, os.Truncate(cache, 30))
+	WantOutage(t, try(), "not a Kerberos ticket cache")
+	Check(t, os.Remove(cache))
 	kinit("1s")
 	time.Sleep(2 * time.Second)
-	wantOutage(t, try(), "expired")
+	WantOutage(t, try(), "expired")
 	t.Setenv("KRB5CCNAME", "KEYRING:persistent:0")
-	wantOutage(t, try(), "KEYRING", "FILE:")
+	WantOutage(t, try(), "KEYRING", "FILE:")
 
 	cluster.Run(t, "kill", "kdc")
-	wantOutage(t, try(keytabKey, keytab), "cannot log in to Kerberos")
+	WantOutage(t, try(keytabKey, keytab), "cannot log in to Kerberos")
 }

@@ -10,63 +10,74 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
+	_ "gomr/runner/internal/hdfs" // registers its scheme
 )
 
-func localDir(t *testing.T) fs.Path { return must(fs.NewSystems(conf.New()).Local(t.TempDir())) }
+func TestMain(m *testing.M) { Main(m) }
 
-func TestLocal(t *testing.T) { runSuite(t, localDir) }
+func localDir(t *testing.T) fs.Path { return Must(fs.NewSystems(conf.New()).Local(t.TempDir())) }
+
+func TestLocal(t *testing.T) { Run(t, localDir) }
 
 func TestLinks(t *testing.T) {
 	dir := localDir(t)
-	put(t, dir.Join("target", "f"), []byte("abc"))
-	check(t, os.Symlink("target/f", dir.Join("a").Name))
-	check(t, os.Symlink("nowhere", dir.Join("b").Name))
-	check(t, os.Symlink("target", dir.Join("c").Name))
-	check(t, syscall.Mkfifo(dir.Join("pipe").Name, 0o600))
-	list := must(dir.List(ctx))
+	Put(t, dir.Join("target", "f"), []byte("abc"))
+	Check(t, os.Symlink("target/f", dir.Join("a").Name))
+	Check(t, os.Symlink("nowhere", dir.Join("b").Name))
+	Check(t, os.Symlink("target", dir.Join("c").Name))
+	Check(t, syscall.Mkfifo(dir.Join("pipe").Name, 0o600))
+	list := Must(dir.List(ctx))
 	file, dangling, folder, pipe := list[0], list[1], list[2], list[3]
-	if !file.Link || !file.Regular() || file.Size != 3 || !dangling.Link || dangling.Regular() || !folder.Dir || pipe.Regular() {
-		t.Errorf("got %+v", list)
+	if !file.Link || !file.Regular() || file.Size != 3 {
+		t.Errorf("a link to a file is %+v", file)
 	}
-	wantErr(t, errOf(dir.Join("b").Stat(ctx)), os.ErrNotExist)
-	wantErr(t, dir.Join("a").Rename(ctx, dir.Join("b")), os.ErrExist)
-	check(t, dir.Join("c").RemoveAll(ctx))
-	wantNames(t, dir.Join("target"), "f")
+	if !dangling.Link || dangling.Regular() {
+		t.Errorf("a dangling link is %+v", dangling)
+	}
+	if !folder.Dir || pipe.Regular() {
+		t.Errorf("a link to a folder is %+v, and a pipe %+v", folder, pipe)
+	}
+	WantErr(t, ErrOf(dir.Join("b").Stat(ctx)), os.ErrNotExist)
+	WantErr(t, dir.Join("a").Rename(ctx, dir.Join("b")), os.ErrExist)
+	Check(t, dir.Join("c").RemoveAll(ctx))
+	WantNames(t, dir.Join("target"), "f")
 }
 
 func TestExchange(t *testing.T) {
 	dir := localDir(t)
-	put(t, dir.Join("a", "old"), nil)
-	put(t, dir.Join("b", "new"), nil)
-	check(t, dir.Join("a").Exchange(ctx, dir.Join("b")))
-	wantNames(t, dir.Join("a"), "new")
-	wantNames(t, dir.Join("b"), "old")
+	Put(t, dir.Join("a", "old"), nil)
+	Put(t, dir.Join("b", "new"), nil)
+	Check(t, dir.Join("a").Exchange(ctx, dir.Join("b")))
+	WantNames(t, dir.Join("a"), "new")
+	WantNames(t, dir.Join("b"), "old")
 }
 
 func TestLocalUmask(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
-	for setting, want := range map[string]os.FileMode{"": 0o700, "002": 0o775, "0027": 0o750, "u=rwx,g=rx,o=": 0o750, "a+rwx,o-w": 0o775} {
+	for setting, want := range map[string]os.FileMode{
+		"": 0o700, "002": 0o775, "0027": 0o750, "u=rwx,g=rx,o=": 0o750, "a+rwx,o-w": 0o775,
+	} {
 		c := conf.New()
 		if setting != "" {
 			c.Set(fs.UmaskKey.Name, setting)
 		}
-		p := must(fs.NewSystems(c).Local(t.TempDir())).Join("a", "b", "f")
-		put(t, p, nil)
-		folder, file := must(p.Dir().Dir().Stat(ctx)).Mode.Perm(), must(p.Stat(ctx)).Mode
+		p := Must(fs.NewSystems(c).Local(t.TempDir())).Join("a", "b", "f")
+		Put(t, p, nil)
+		folder, file := Must(p.Dir().Dir().Stat(ctx)).Mode.Perm(), Must(p.Stat(ctx)).Mode
 		if folder != want || file != want&0o666 {
 			t.Errorf("umask %q gives %v and %v", setting, folder, file)
 		}
 	}
 	for _, setting := range []string{"22", "088", "u=z", "1777"} {
-		wantErr(t, errOf(configured(t, conf.New(), fs.UmaskKey.Name, setting).Local("/")), nil, fs.UmaskKey.Name)
+		WantErr(t, ErrOf(Configured(t, conf.New(), fs.UmaskKey.Name, setting).Local("/")), nil, fs.UmaskKey.Name)
 	}
 }
 
 func TestResolve(t *testing.T) {
 	t.Setenv("HADOOP_USER_NAME", "ann")
-	dir := must(filepath.EvalSymlinks(t.TempDir()))
-	check(t, os.MkdirAll(dir+"/real/work", 0o755))
-	check(t, os.Symlink("real/work", dir+"/link"))
+	dir := Must(filepath.EvalSymlinks(t.TempDir()))
+	Check(t, os.MkdirAll(dir+"/real/work", 0o755))
+	Check(t, os.Symlink("real/work", dir+"/link"))
 	t.Chdir(dir + "/link")
 	work := "file:" + dir + "/real/work"
 	for _, c := range []struct{ defaultFS, name, want string }{
@@ -85,16 +96,16 @@ func TestResolve(t *testing.T) {
 		{"nn:9000", "a/b", "hdfs://nn:9000/user/ann/a/b"},
 		{"hdfs://nn", ".", "hdfs://nn/user/ann"},
 	} {
-		p, err := configured(t, conf.New(), "fs.defaultFS", c.defaultFS).Resolve(c.name)
+		p, err := Configured(t, conf.New(), "fs.defaultFS", c.defaultFS).Resolve(c.name)
 		if err != nil || p.URI() != c.want {
 			t.Errorf("%q under %q is %v, %v; want %s", c.name, c.defaultFS, p, err, c.want)
 		}
 	}
-	s := configured(t, conf.New(), "fs.defaultFS", "hdfs://nn")
-	if p := must(s.Local("/a")); p.String() != "/a" {
+	s := Configured(t, conf.New(), "fs.defaultFS", "hdfs://nn")
+	if p := Must(s.Local("/a")); p.String() != "/a" {
 		t.Errorf("Local gives %s", p)
 	}
-	if a, b := must(s.Resolve("/a")), must(s.Resolve("hdfs://NN:8020/a")); a != b {
+	if a, b := Must(s.Resolve("/a")), Must(s.Resolve("hdfs://NN:8020/a")); a != b {
 		t.Errorf("%s and %s differ", a, b)
 	}
 }
@@ -117,10 +128,13 @@ func TestResolveRefuses(t *testing.T) {
 		{"hdfs://ns/a", "dfs.namenode.rpc-address.ns.one", []string{"dfs.ha.namenodes.ns", "one"}},
 		{"hdfs://nn/a", "dfs.blocksize", []string{"dfs.blocksize", "1000"}},
 		{"hdfs://nn/a", "dfs.replication", []string{"dfs.replication", "0"}},
-		{"hdfs://nn/a", "privacy", []string{"hadoop.security.authentication", "kerberos", "dfs.namenode.kerberos.principal", "nn", "dfs.data.transfer.protection", "secret"}},
+		{"hdfs://nn/a", "privacy", []string{
+			"hadoop.security.authentication", "kerberos", "dfs.namenode.kerberos.principal", "nn",
+			"dfs.data.transfer.protection", "secret",
+		}},
 	} {
-		_, err := configured(t, conf.New(), c.settings...).Resolve(c.name)
-		wantErr(t, err, nil, c.word)
+		_, err := Configured(t, conf.New(), c.settings...).Resolve(c.name)
+		WantErr(t, err, nil, c.word)
 		if _, ok := errors.AsType[*conf.Error](err); !ok {
 			t.Errorf("%q: %v is no usage error", c.name, err)
 		}
@@ -131,7 +145,7 @@ func FuzzGlob(f *testing.F) {
 	for _, seed := range []string{"{a/b,c}/*", `\{[}]`, "{{a/},}}", "[!a-"} {
 		f.Add(seed)
 	}
-	dir := must(fs.NewSystems(conf.New()).Local(f.TempDir()))
+	dir := Must(fs.NewSystems(conf.New()).Local(f.TempDir()))
 	if err := dir.Join("a", "b").MkdirAll(ctx); err != nil {
 		f.Fatal(err)
 	}
@@ -141,7 +155,7 @@ func FuzzGlob(f *testing.F) {
 		}
 		entries, _ := fs.Glob(ctx, dir.Join(filepath.Clean("/"+pattern)))
 		for _, entry := range entries {
-			check(t, errOf(os.Lstat(entry.Path.Name)))
+			Check(t, ErrOf(os.Lstat(entry.Path.Name)))
 		}
 	})
 }

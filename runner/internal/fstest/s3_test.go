@@ -19,53 +19,53 @@ import (
 
 func s3Dir(t *testing.T, server *hadooptest.S3, settings ...string) fs.Path {
 	t.Helper()
-	dir := must(configured(t, conf.New(), append(server.Keys(), settings...)...).Resolve(hadooptest.Bucket + hadooptest.TempName()))
-	check(t, dir.Mkdir(ctx))
+	systems := Configured(t, conf.New(), append(server.Keys(), settings...)...)
+	dir := Must(systems.Resolve(hadooptest.Bucket + hadooptest.TempName()))
+	Check(t, dir.Mkdir(ctx))
 	return dir
 }
 
 func TestS3(t *testing.T) {
 	server := hadooptest.StartS3(t)
-	t.Setenv(holdKeysEnv, strings.Join(server.Keys(), " "))
-	runSuite(t, func(t *testing.T) fs.Path { return s3Dir(t, server) })
+	Run(t, func(t *testing.T) fs.Path { return s3Dir(t, server) }, server.Keys()...)
 
 	t.Run("odd names", func(t *testing.T) {
 		dir, names := s3Dir(t, server), []string{"50%25", "a b", "a+b", "dt=1&x?#", "温度"}
 		for _, name := range names {
-			put(t, dir.Join(name, name), []byte(name))
-			wantNames(t, dir.Join(name), name)
-			wantFile(t, dir.Join(name, name), []byte(name))
+			Put(t, dir.Join(name, name), []byte(name))
+			WantNames(t, dir.Join(name), name)
+			WantFile(t, dir.Join(name, name), []byte(name))
 		}
-		wantNames(t, dir, names...)
-		check(t, dir.RemoveAll(ctx))
-		wantErr(t, errOf(dir.Stat(ctx)), os.ErrNotExist)
+		WantNames(t, dir, names...)
+		Check(t, dir.RemoveAll(ctx))
+		WantErr(t, ErrOf(dir.Stat(ctx)), os.ErrNotExist)
 	})
 
 	t.Run("folder markers", func(t *testing.T) {
 		dir := s3Dir(t, server)
-		put(t, dir.Join("old_$folder$"), nil)
-		check(t, dir.Join("console").Mkdir(ctx))
-		wantNames(t, dir, "console", "old")
+		Put(t, dir.Join("old_$folder$"), nil)
+		Check(t, dir.Join("console").Mkdir(ctx))
+		WantNames(t, dir, "console", "old")
 		for _, name := range []string{"console", "old"} {
-			wantNames(t, dir.Join(name))
-			check(t, dir.Join(name).Remove(ctx))
+			WantNames(t, dir.Join(name))
+			Check(t, dir.Join(name).Remove(ctx))
 		}
-		wantNames(t, dir)
+		WantNames(t, dir)
 	})
 
 	t.Run("a large file, pinned to its version", func(t *testing.T) {
-		p, data := s3Dir(t, server).Join("f"), noise(20<<20)
-		put(t, p, data)
-		r := must(p.Open(ctx))
-		wantRest(t, io.LimitReader(r, 1000), data[:1000])
-		w := must(p.Overwrite(ctx))
-		check(t, errOf(w.Write(data[1:])))
-		wantFile(t, p, data)
-		check(t, w.Close())
-		wantErr(t, errOf(io.ReadAll(r)), fs.ErrChanged, p.String())
+		p, data := s3Dir(t, server).Join("f"), Noise(20<<20)
+		Put(t, p, data)
+		r := Must(p.Open(ctx))
+		WantRest(t, io.LimitReader(r, 1000), data[:1000])
+		w := Must(p.Overwrite(ctx))
+		Check(t, ErrOf(w.Write(data[1:])))
+		WantFile(t, p, data)
+		Check(t, w.Close())
+		WantErr(t, ErrOf(io.ReadAll(r)), fs.ErrChanged, p.String())
 
-		w = must(p.Overwrite(ctx))
-		check(t, errOf(w.Write(data)))
+		w = Must(p.Overwrite(ctx))
+		Check(t, ErrOf(w.Write(data)))
 		w.Abort()
 		if left := server.Uploads(); len(left) > 0 {
 			t.Errorf("%q are left", left)
@@ -74,10 +74,10 @@ func TestS3(t *testing.T) {
 
 	t.Run("a new file replaces none", func(t *testing.T) {
 		p := s3Dir(t, server).Join("f")
-		late := must(p.Create(ctx))
-		put(t, p, []byte("first"))
-		wantErr(t, late.Close(), os.ErrExist)
-		wantFile(t, p, []byte("first"))
+		late := Must(p.Create(ctx))
+		Put(t, p, []byte("first"))
+		WantErr(t, late.Close(), os.ErrExist)
+		WantFile(t, p, []byte("first"))
 	})
 
 	t.Run("requests", func(t *testing.T) { testS3Requests(t, server) })
@@ -94,17 +94,18 @@ func testS3Requests(t *testing.T, server *hadooptest.S3) {
 		next.ServeHTTP(w, r)
 	}), "fs.s3a.server-side-encryption-algorithm", "AES256")
 	for _, name := range []string{"2025-12/a", "2026-01/a", "2026-02/b"} {
-		put(t, dir.Join(name), noise(10))
+		Put(t, dir.Join(name), Noise(10))
 	}
 	if !slices.Contains(seen, "PUT AES256") || slices.Contains(seen, "PUT ") {
 		t.Errorf("not all were encrypted: %q", seen)
 	}
 	seen = nil
-	if found := must(fs.Glob(ctx, dir.Join("2026-*/a*"))); len(found) != 1 {
+	if found := Must(fs.Glob(ctx, dir.Join("2026-*/a*"))); len(found) != 1 {
 		t.Errorf("the pattern matches %v", found)
 	}
 	for _, request := range seen {
-		if prefix, lists := strings.CutPrefix(request, "GET "); lists && !strings.HasPrefix(prefix, dir.Base()+"/2026-") {
+		prefix, lists := strings.CutPrefix(request, "GET ")
+		if lists && !strings.HasPrefix(prefix, dir.Base()+"/2026-") {
 			t.Errorf("it listed %s", prefix)
 		}
 	}
@@ -112,7 +113,7 @@ func testS3Requests(t *testing.T, server *hadooptest.S3) {
 
 func testS3Settings(t *testing.T, server *hadooptest.S3) {
 	stat := func(uri string, settings ...string) error {
-		p, err := configured(t, conf.New(), append(server.Keys(), settings...)...).Resolve(uri)
+		p, err := Configured(t, conf.New(), append(server.Keys(), settings...)...).Resolve(uri)
 		if err == nil {
 			_, err = p.List(ctx)
 		}
@@ -121,19 +122,20 @@ func testS3Settings(t *testing.T, server *hadooptest.S3) {
 		}
 		return err
 	}
-	check(t, stat("s3://data/"))
-	check(t, stat("s3n://data/", "fs.s3a.endpoint", "127.0.0.1:1", "fs.s3a.bucket.data.endpoint", server.Endpoint[len("http://"):], "fs.s3a.connection.ssl.enabled", "false"))
-	wantErr(t, stat("s3a://data/", "fs.s3a.secret.key", "hunter2"), os.ErrPermission, "SignatureDoesNotMatch")
-	wantErr(t, stat("s3a://data/", "fs.s3a.session.token", "hunter2"), os.ErrPermission)
-	wantOutage(t, stat("s3a://none/x"), "no bucket none")
-	wantOutage(t, stat("s3a://data/", "fs.s3a.endpoint", "http://127.0.0.1:1"), "fs.s3a.endpoint", "connection refused")
-	wantOutage(t, stat("s3n://key:hunter2@data/"), "fs.s3a.secret.key")
-	wantOutage(t, stat("s3a://data/", "fs.s3a.encryption.algorithm", "CSE-KMS"), "SSE-KMS")
+	Check(t, stat("s3://data/"))
+	Check(t, stat("s3n://data/", "fs.s3a.endpoint", "127.0.0.1:1",
+		"fs.s3a.bucket.data.endpoint", server.Endpoint[len("http://"):], "fs.s3a.connection.ssl.enabled", "false"))
+	WantErr(t, stat("s3a://data/", "fs.s3a.secret.key", "hunter2"), os.ErrPermission, "SignatureDoesNotMatch")
+	WantErr(t, stat("s3a://data/", "fs.s3a.session.token", "hunter2"), os.ErrPermission)
+	WantOutage(t, stat("s3a://none/x"), "no bucket none")
+	WantOutage(t, stat("s3a://data/", "fs.s3a.endpoint", "http://127.0.0.1:1"), "fs.s3a.endpoint", "connection refused")
+	WantOutage(t, stat("s3n://key:hunter2@data/"), "fs.s3a.secret.key")
+	WantOutage(t, stat("s3a://data/", "fs.s3a.encryption.algorithm", "CSE-KMS"), "SSE-KMS")
 
 	t.Setenv("HOME", t.TempDir())
 	withoutKeys := []string{"fs.s3a.access.key", "", "fs.s3a.secret.key", ""}
-	wantOutage(t, stat("s3a://data/", withoutKeys...), "no credentials")
+	WantOutage(t, stat("s3a://data/", withoutKeys...), "no credentials")
 	t.Setenv("AWS_ACCESS_KEY_ID", "gomr-test")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "gomr-test-secret")
-	check(t, stat("s3a://data/", withoutKeys...))
+	Check(t, stat("s3a://data/", withoutKeys...))
 }

@@ -36,7 +36,7 @@ const erasureCoded = "an erasure-coded file"
 
 // fillStriped writes an empty file in an erasure-coded folder anew. One that gets no bytes needs no WebHDFS.
 func (h *hdfsFS) fillStriped(ctx context.Context, name string) fs.Writer {
-	return &dfs.LateWriter{Settings: &h.Settings, Name: name, Begin: func() (fs.Writer, error) {
+	return &dfs.LazyWriter{Settings: &h.Settings, Name: name, Begin: func() (fs.Writer, error) {
 		web, info, err := h.webFor(ctx, name, erasureCoded)
 		if err != nil {
 			return nil, err

@@ -96,7 +96,9 @@ func (h *hdfsFS) decryptKey(ctx context.Context, info *hdfspb.FileEncryptionInfo
 		return nil, err
 	}
 	encode := base64.StdEncoding.EncodeToString
-	body, _ := json.Marshal(map[string]string{"name": info.KeyName, "iv": encode(info.IV), "material": encode(info.Key)})
+	body, _ := json.Marshal(map[string]string{
+		"name": info.KeyName, "iv": encode(info.IV), "material": encode(info.Key),
+	})
 	target := url.URL{
 		Scheme: provider.scheme, RawQuery: "eek_op=decrypt",
 		Path: provider.path + "/v1/keyversion/" + info.EZKeyVersionName + "/_eek",

@@ -23,7 +23,7 @@ type Service struct {
 	// Window is how long calls are repeated during an outage.
 	Window time.Duration
 
-	// Principal is the daemon's, in which _HOST stands for its host. The daemon may name another that matches
+	// Principal names the daemon to Kerberos, with _HOST for its host. The daemon may claim another that matches
 	// PrincipalPattern.
 	Principal, PrincipalPattern string
 	// Token returns the token to log in with, or nil. It may be nil itself.

@@ -30,8 +30,8 @@ func (c *Conn) Failure() error { return c.link.Failure() }
 
 // Break keeps the connection from being used again.
 func (c *Conn) Break() {
-	failure := &LinkError{Daemon: c.link.dialer.Daemon, Address: c.link.address, what: "gave a reply that makes no sense"}
-	c.link.failure.CompareAndSwap(nil, failure)
+	const what = "gave a reply that makes no sense"
+	c.link.failure.CompareAndSwap(nil, &LinkError{Daemon: c.link.dialer.Daemon, Address: c.link.address, what: what})
 }
 
 func (c *Client) connect(ctx context.Context, address string) (*Conn, error) {

@@ -21,8 +21,8 @@ type Digest struct {
 	// Level is the strongest protection on offer, which Respond chooses.
 	Level Protection
 
-	session    []byte // H(A1)
-	nonce, own string
+	session       []byte // H(A1)
+	nonce, cnonce string // from the daemon and from the client
 }
 
 var (
@@ -41,7 +41,7 @@ func (d *Digest) Respond(challenge []byte) ([]byte, error) {
 	for _, m := range directive().FindAllStringSubmatch(string(challenge), -1) {
 		given[m[1]] = m[2] + m[3]
 	}
-	d.nonce, d.own, d.Level = given["nonce"], rand.Text(), Authentication
+	d.nonce, d.cnonce, d.Level = given["nonce"], rand.Text(), Authentication
 	if d.nonce == "" {
 		return nil, errHandshake
 	}
@@ -50,9 +50,11 @@ func (d *Digest) Respond(challenge []byte) ([]byte, error) {
 			d.Level = max(d.Level, level)
 		}
 	}
-	d.session = sum(string(sum(d.User, ":", given["realm"], ":", d.Password)), ":", d.nonce, ":", d.own)
-	response := fmt.Appendf(nil, `charset=utf-8,username="%s",realm="%s",nonce="%s",nc=00000001,cnonce="%s",digest-uri="%s",maxbuf=65536,response=%s,qop=%s`,
-		d.User, given["realm"], d.nonce, d.own, d.URI, d.proof("AUTHENTICATE"), qualities[d.Level])
+	d.session = sum(string(sum(d.User, ":", given["realm"], ":", d.Password)), ":", d.nonce, ":", d.cnonce)
+	const format = `charset=utf-8,username="%s",realm="%s",nonce="%s",nc=00000001,cnonce="%s",digest-uri="%s",` +
+		`maxbuf=65536,response=%s,qop=%s`
+	response := fmt.Appendf(nil, format,
+		d.User, given["realm"], d.nonce, d.cnonce, d.URI, d.proof("AUTHENTICATE"), qualities[d.Level])
 	if d.Level == Privacy {
 		response = append(response, `,cipher="rc4"`...)
 	}
@@ -64,7 +66,8 @@ func (d *Digest) proof(method string) string {
 	if d.Level > Authentication {
 		a2 += ":" + strings.Repeat("0", 32)
 	}
-	return fmt.Sprintf("%x", sum(fmt.Sprintf("%x:%s:00000001:%s:%s:%x", d.session, d.nonce, d.own, qualities[d.Level], sum(a2))))
+	text := fmt.Sprintf("%x:%s:00000001:%s:%s:%x", d.session, d.nonce, d.cnonce, qualities[d.Level], sum(a2))
+	return fmt.Sprintf("%x", sum(text))
 }
 
 // Finish checks that the daemon knows the password too. It returns the Sealer for what follows, or nil for none.
@@ -89,7 +92,8 @@ type direction struct {
 func (d *Digest) direction(name string) direction {
 	way := direction{key: sum(string(d.session), "Digest session key to ", name, " signing key magic constant")}
 	if d.Level == Privacy {
-		way.cipher, _ = rc4.NewCipher(sum(string(d.session), "Digest H(A1) to ", name, " sealing key magic constant")) // its size is right
+		key := sum(string(d.session), "Digest H(A1) to ", name, " sealing key magic constant")
+		way.cipher, _ = rc4.NewCipher(key) // its size is right
 	}
 	return way
 }

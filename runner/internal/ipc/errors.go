@@ -9,7 +9,7 @@ import (
 
 // Exception is a daemon's refusal of a call.
 type Exception struct {
-	Class   string // Java's, without its package
+	Class   string // of the Java exception, without its package
 	Message string // the first line
 	detail  string // all lines
 	fatal   bool   // the daemon has closed the connection

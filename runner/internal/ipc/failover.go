@@ -28,7 +28,7 @@ type Failover struct {
 	firstFailure, lastFailure time.Time
 }
 
-// startUpFactor stretches the Window for a NameNode that says it is starting, which takes minutes on a large cluster.
+// startUpFactor lengthens the Window for a NameNode that says it is starting, which takes minutes on a large cluster.
 const startUpFactor = 10
 
 // Do calls try until a daemon gives a final answer or the Window ends. Unsure tells it that an earlier try lost its
@@ -48,13 +48,14 @@ func (f *Failover) Do(ctx context.Context, try func(address string, unsure bool)
 		lost := isLink && link.Daemon == f.Daemon
 		unsure, standsBy = unsure || lost, standsBy || isFromStandby(err)
 		again := f.note(used, err, lost)
+		isInactive := lost || isFromStandby(err)
 		switch {
-		case tries < len(f.Addresses) && (lost || isFromStandby(err)): // each gets a try at once
+		case isInactive && tries < len(f.Addresses): // each gets a try at once
 		case again:
 			if err := wait.Sleep(ctx, pause.NextBackOff()); err != nil {
 				return err
 			}
-		case standsBy && (lost || isFromStandby(err)):
+		case isInactive && standsBy:
 			return fmt.Errorf("no %s is active; check with hdfs haadmin -getAllServiceState", f.Daemon)
 		default:
 			return err
@@ -84,5 +85,8 @@ func (f *Failover) note(used int, err error, lost bool) (again bool) {
 	}
 	f.lastFailure = now
 	// A lone daemon that never answered is more likely mistyped than restarting.
-	return (f.reached || len(f.Addresses) > 1) && now.Sub(f.firstFailure) < window
+	if !f.reached && len(f.Addresses) == 1 {
+		return false
+	}
+	return now.Sub(f.firstFailure) < window
 }

@@ -10,8 +10,9 @@ import (
 
 // The values are those of the example in RFC 2831, section 4.
 func TestDigestProofs(t *testing.T) {
-	d := Digest{URI: "imap/elwood.innosoft.com", Level: Authentication, nonce: "OA6MG9tEQGm2hh", own: "OA6MHXh6VqTrRk"}
-	d.session = sum(string(sum("chris:elwood.innosoft.com:secret")), ":", d.nonce, ":", d.own)
+	d := Digest{URI: "imap/elwood.innosoft.com", Level: Authentication}
+	d.nonce, d.cnonce = "OA6MG9tEQGm2hh", "OA6MHXh6VqTrRk"
+	d.session = sum(string(sum("chris:elwood.innosoft.com:secret")), ":", d.nonce, ":", d.cnonce)
 	if got := d.proof("AUTHENTICATE"); got != "d388dad90d4bbd760a152321f2143af7" {
 		t.Errorf("the response is %s", got)
 	}
@@ -37,7 +38,9 @@ func TestFailover(t *testing.T) {
 		"an outage ends": {answer: func(_ string, since time.Duration) error {
 			return map[bool]error{true: lost}[since < 50*time.Second]
 		}, want: []string{"a", "b", "a"}},
-		"an outage lasts": {answer: func(string, time.Duration) error { return lost }, want: []string{"a", "b", "a"}, fails: true},
+		"an outage lasts": {answer: func(string, time.Duration) error {
+			return lost
+		}, want: []string{"a", "b", "a"}, fails: true},
 		"a start is waited for": {answer: func(_ string, since time.Duration) error {
 			return map[bool]error{true: starting}[since < 5*time.Minute]
 		}, want: []string{"a", "a"}},

@@ -10,13 +10,15 @@ import (
 )
 
 var (
-	dialTimeoutKey = conf.IntKey("ipc.client.connect.timeout", 20_000, "The milliseconds to connect to any daemon.").If(login.OnCluster)
+	dialTimeoutKey = conf.IntKey("ipc.client.connect.timeout", 20_000,
+		"The milliseconds to connect to any daemon.").If(login.OnCluster)
 	// CallTimeoutKey bounds a daemon's silence.
 	CallTimeoutKey = conf.IntKey("ipc.client.rpc-timeout.ms", 120_000,
 		"The milliseconds for which a NameNode or a ResourceManager may be silent.").If(login.OnCluster)
 	fallbackKey = conf.BoolKey("ipc.client.fallback-to-simple-auth-allowed", false,
 		"Whether a client with Kerberos may use a cluster that has none.").If(conf.IsOn(login.KerberosKey))
-	protectionKey = ProtectionKey("hadoop.rpc.protection", "authentication", "The least protection that a daemon must offer for calls.")
+	protectionKey = ProtectionKey("hadoop.rpc.protection", "authentication",
+		"The least protection that a daemon must offer for calls.")
 )
 
 // Timeout reads a key of milliseconds. Hadoop's 0, "wait for ever", gives the default: gomr never hangs.
@@ -44,7 +46,8 @@ func (p Protection) String() string {
 
 // ProtectionKey declares a list of levels. Its value is the least of them, since a daemon may give more.
 func ProtectionKey(name, unset, help string) *conf.Key[Protection] {
-	return conf.ParsedKey(name, unset, help, leastProtection).Accepts("authentication, integrity or privacy").If(conf.IsOn(login.KerberosKey))
+	return conf.ParsedKey(name, unset, help, leastProtection).
+		Accepts("authentication, integrity or privacy").If(conf.IsOn(login.KerberosKey))
 }
 
 func leastProtection(list string) (least Protection, err error) {

@@ -65,7 +65,8 @@ func (c *Conn) logInWithoutProof(offers commonpb.RPCSASL, user *login.User) erro
 	case !isDone && !isOffered:
 		return fmt.Errorf("the %s takes none of this user's credentials; check %s", daemon, login.KerberosKey)
 	case user.Secure && !c.client.mayBeOpen:
-		return fmt.Errorf("the %s does not use Kerberos; check %s, or set %s=true", daemon, login.KerberosKey, fallbackKey)
+		return fmt.Errorf("the %s does not use Kerberos; check %s, or set %s=true",
+			daemon, login.KerberosKey, fallbackKey)
 	case isDone:
 		return nil
 	}
@@ -207,7 +208,7 @@ type Sealer interface {
 	Unwrap(wrapped []byte) ([]byte, error)
 }
 
-// Sealing returns a writer that passes what it gets to send in sealed pieces.
+// Sealing returns a writer that passes what it gets to send in sealed chunks.
 func Sealing(sealer Sealer, send func(wrapped []byte) error) io.Writer {
 	return sealingWriter{sealer, send}
 }
@@ -219,8 +220,8 @@ type sealingWriter struct {
 
 func (w sealingWriter) Write(p []byte) (int, error) {
 	const most = 60 << 10 // Java's buffer has 64 KiB, with the seal
-	for piece := range slices.Chunk(p, most) {
-		wrapped, err := w.sealer.Wrap(piece)
+	for chunk := range slices.Chunk(p, most) {
+		wrapped, err := w.sealer.Wrap(chunk)
 		if err == nil {
 			err = w.send(wrapped)
 		}
@@ -231,7 +232,7 @@ func (w sealingWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Unsealing returns a reader of the sealed pieces that come from receive.
+// Unsealing returns a reader of the sealed chunks that come from receive.
 func Unsealing(sealer Sealer, receive func() ([]byte, error)) io.Reader {
 	return &unsealingReader{sealer: sealer, receive: receive}
 }

@@ -38,7 +38,8 @@ func (e environment) property(name string) (value string) {
 
 // sourceScripts prints the environment that the scripts in its arguments leave. The launcher passes the two lists of
 // options on whether or not they are exported.
-const sourceScripts = `for script; do . "$script"; done </dev/null >&2; export HADOOP_OPTS HADOOP_CLIENT_OPTS; exec env -0`
+const sourceScripts = `for script; do . "$script"; done </dev/null >&2; ` +
+	`export HADOOP_OPTS HADOOP_CLIENT_OPTS; exec env -0`
 
 // launcherEnvironment runs the scripts that the launcher reads, if they may have a say in who the user is.
 func launcherEnvironment(confDir string) (environment, error) {
@@ -50,7 +51,8 @@ func launcherEnvironment(confDir string) (environment, error) {
 		cmd.Env = append(pairs, "HADOOP_CONF_DIR="+confDir)
 		printed, err := cmd.Output()
 		if err != nil || len(printed) == 0 {
-			return nil, conf.Errorf("cannot tell which user %s makes this one, since bash did not run it to its end (%v)", strings.Join(scripts, " or "), err)
+			return nil, conf.Errorf("cannot tell which user %s makes this one, "+
+				"since bash did not run it to its end (%v)", strings.Join(scripts, " or "), err)
 		}
 		pairs = strings.Split(string(printed), "\x00")
 	}
@@ -88,7 +90,11 @@ func launcherScripts(confDir string) (scripts []string) {
 
 // mayLogIn reports whether a script names the user or the credentials, or reads another script.
 func mayLogIn(script []byte) bool {
-	pattern := regexp.MustCompile(`HADOOP_(USER_NAME|PROXY_USER|TOKEN)|hadoop\.token|KRB5|krb5\.conf|(^|[;&|{(]|then|else|do)\s*(source|\.|eval)\s`)
+	const (
+		namesLogin  = `HADOOP_(USER_NAME|PROXY_USER|TOKEN)|hadoop\.token|KRB5|krb5\.conf`
+		readsScript = `(^|[;&|{(]|then|else|do)\s*(source|\.|eval)\s`
+	)
+	pattern := regexp.MustCompile(namesLogin + "|" + readsScript)
 	for line := range bytes.Lines(script) {
 		line = bytes.TrimSpace(line)
 		if !bytes.HasPrefix(line, []byte("#")) && pattern.Match(line) {

@@ -38,11 +38,12 @@ type kerberos struct {
 func newKerberos(c *conf.Conf, env environment) (*kerberos, error) {
 	r := c.Reader()
 	text := func(key *conf.Key[string]) string { return strings.TrimSpace(key.Read(r)) }
+	cache := cmp.Or(text(ticketCacheKey), env["KRB5CCNAME"], fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
 	k := &kerberos{
 		realms:    cmp.Or(env.property("java.security.krb5.conf"), env["KRB5_CONFIG"], "/etc/krb5.conf"),
 		keytab:    text(keytabKey),
 		principal: text(principalKey),
-		cache:     strings.TrimPrefix(cmp.Or(text(ticketCacheKey), env["KRB5CCNAME"], fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid())), "FILE:"),
+		cache:     strings.TrimPrefix(cache, "FILE:"),
 	}
 	if fixedName != "" { // a task has only its tokens
 		k.keytab, k.principal, k.cache = "", "", os.DevNull
@@ -73,12 +74,13 @@ func (k *kerberos) client() (*krb.Client, error) {
 	}
 	fresh, err := load(realms)
 	switch {
-	case err == nil && (k.tickets == nil || fresh.Credentials.CName().Equal(k.tickets.Credentials.CName())):
-		k.tickets, k.modified = fresh, modified
-	case k.tickets == nil:
+	case err != nil && k.tickets == nil:
 		return nil, err
+	case err != nil: // the cache is being rewritten
+	case k.tickets == nil || fresh.Credentials.CName().Equal(k.tickets.Credentials.CName()):
+		k.tickets, k.modified = fresh, modified
 	}
-	return k.tickets, nil // a cache that is being rewritten, or has become another user's, changes nothing
+	return k.tickets, nil // a cache that has passed to another user changes nothing
 }
 
 // A Ticket opens one service to the user.
@@ -124,7 +126,8 @@ func (k *kerberos) ticket(service string) (*Ticket, error) {
 	k.mu.Lock() // the library's login is not safe for concurrent use
 	defer k.mu.Unlock()
 	if err := client.AffirmLogin(); err != nil {
-		return nil, fmt.Errorf("cannot log in to Kerberos as %s: %v; %s", client.Credentials.UserName(), err, loginRemedy)
+		name := client.Credentials.UserName()
+		return nil, fmt.Errorf("cannot log in to Kerberos as %s: %v; %s", name, err, loginRemedy)
 	}
 	ticket, key, err := client.GetServiceTicket(service)
 	if err != nil {
@@ -147,7 +150,9 @@ func (k *kerberos) fromKeytab(realms *config.Config) (*krb.Client, error) {
 	}
 	var holders []string
 	for _, entry := range keys.Entries {
-		if holder := entry.Principal.String(); k.principal == "" || holder == k.principal || strings.HasPrefix(holder, k.principal+"@") {
+		holder := entry.Principal.String()
+		isNamed := holder == k.principal || strings.HasPrefix(holder, k.principal+"@")
+		if isNamed || k.principal == "" {
 			holders = append(holders, holder)
 		}
 	}
@@ -157,14 +162,16 @@ func (k *kerberos) fromKeytab(realms *config.Config) (*krb.Client, error) {
 	case len(holders) == 0:
 		return nil, conf.Errorf("%s has no key for %s; check %s", k.keytab, k.principal, principalKey)
 	case len(holders) > 1:
-		return nil, conf.Errorf("%s has keys for %s; choose one with %s", k.keytab, strings.Join(holders, " and "), principalKey)
+		return nil, conf.Errorf("%s has keys for %s; choose one with %s",
+			k.keytab, strings.Join(holders, " and "), principalKey)
 	}
 	name, realm, _ := strings.Cut(holders[0], "@")
 	// The KDC answers under the first cipher that it has a key for, so the keytab's come first. The others stay,
 	// since the session's key may need one.
 	var held, others []int32
+	principal := types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, name)
 	for _, id := range realms.LibDefaults.DefaultTktEnctypeIDs {
-		if _, _, err := keys.GetEncryptionKey(types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, name), realm, 0, id); err == nil {
+		if _, _, err := keys.GetEncryptionKey(principal, realm, 0, id); err == nil {
 			held = append(held, id)
 		} else {
 			others = append(others, id)
@@ -181,7 +188,8 @@ func (k *kerberos) fromKeytab(realms *config.Config) (*krb.Client, error) {
 func (k *kerberos) fromCache(realms *config.Config) (*krb.Client, error) {
 	name := k.cache
 	if kind, _, found := strings.Cut(name, ":"); found && !strings.Contains(kind, "/") {
-		return nil, fmt.Errorf("cannot read a Kerberos ticket cache of type %s; set KRB5CCNAME=FILE:/some/file and %s", kind, loginRemedy)
+		return nil, fmt.Errorf("cannot read a Kerberos ticket cache of type %s; set KRB5CCNAME=FILE:/some/file and %s",
+			kind, loginRemedy)
 	}
 	data, err := os.ReadFile(name)
 	if err != nil {

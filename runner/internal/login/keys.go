@@ -14,8 +14,8 @@ func OnCluster(c *conf.Conf) bool {
 }
 
 // KerberosKey is true on a cluster that uses Kerberos.
-var KerberosKey = conf.ParsedKey("hadoop.security.authentication", "simple", "How the cluster knows its users.", parseAuthentication).
-	Accepts("simple or kerberos").If(OnCluster)
+var KerberosKey = conf.ParsedKey("hadoop.security.authentication", "simple",
+	"How the cluster knows its users.", parseAuthentication).Accepts("simple or kerberos").If(OnCluster)
 
 var (
 	keytabKey = conf.PathKey("gomr.kerberos.keytab", "", "A keytab to log in with, in place of the ticket cache.").
@@ -24,9 +24,10 @@ var (
 			WhenUnset("its only principal").If(conf.IsOn(KerberosKey))
 	ticketCacheKey = conf.PathKey("hadoop.security.kerberos.ticket.cache.path", "", "The ticket cache.").
 			WhenUnset("$KRB5CCNAME, else /tmp/krb5cc_UID").If(conf.IsOn(KerberosKey))
-	nameRulesKey = conf.ParsedKey("hadoop.security.auth_to_local", "", "The rules that give a principal's short name.", parseNameRules).
-			WhenUnset("its first component").If(OnCluster)
-	tokenFilesKey = conf.ListKey("hadoop.token.files", "Files of delegation tokens, besides $HADOOP_TOKEN_FILE_LOCATION.").If(OnCluster)
+	nameRulesKey = conf.ParsedKey("hadoop.security.auth_to_local", "",
+		"The rules that give a principal's short name.", parseNameRules).WhenUnset("its first component").If(OnCluster)
+	tokenFilesKey = conf.ListKey("hadoop.token.files",
+		"Files of delegation tokens, besides $HADOOP_TOKEN_FILE_LOCATION.").If(OnCluster)
 )
 
 func parseAuthentication(value string) (kerberos bool, err error) {

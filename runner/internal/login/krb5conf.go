@@ -64,9 +64,12 @@ func (p profile) parse(text string, include func(name string) error) error {
 		line = strings.TrimSpace(line)
 		key, value, assigns := strings.Cut(line, "=")
 		key, value = strings.TrimRight(key, " \t*"), strings.TrimSpace(value)
-		switch words := strings.Fields(line); {
+		words := strings.Fields(line)
+		isDirective := !assigns && len(words) > 1
+		opensBlock := value == "" || value[0] == '{' // the brace may stand on the next line
+		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
-		case !assigns && len(words) > 1 && (words[0] == "include" || words[0] == "includedir"):
+		case isDirective && (words[0] == "include" || words[0] == "includedir"):
 			if err := include(strings.TrimSpace(line[len(words[0]):])); err != nil && !errors.Is(err, os.ErrNotExist) {
 				return err
 			}
@@ -75,7 +78,7 @@ func (p profile) parse(text string, include func(name string) error) error {
 			open = []string{section}
 		case line[0] == '}':
 			open = open[:max(len(open)-1, 0)]
-		case assigns && (value == "" || value[0] == '{'): // the brace may stand on the next line
+		case assigns && opensBlock:
 			open = append(open, key)
 		case assigns:
 			name := strings.Join(append(open, key), "/")
@@ -95,7 +98,8 @@ func (p profile) config() *config.Config {
 	c := config.New()
 	defaults := &c.LibDefaults
 	defaults.DefaultRealm = p.libDefault("default_realm")
-	defaults.DNSLookupKDC = !slices.Contains([]string{"n", "no", "false", "nil", "0", "off"}, strings.ToLower(p.libDefault("dns_lookup_kdc")))
+	wordsForNo := []string{"n", "no", "false", "nil", "0", "off"}
+	defaults.DNSLookupKDC = !slices.Contains(wordsForNo, strings.ToLower(p.libDefault("dns_lookup_kdc")))
 	if limit, err := strconv.Atoi(p.libDefault("udp_preference_limit")); err == nil {
 		defaults.UDPPreferenceLimit = max(limit, 1) // 1 is the library's word for TCP alone
 	}
@@ -127,7 +131,8 @@ func kdcAddresses(values []string) (addresses []string) {
 func (p profile) enctypes(key string) []int32 {
 	all := []int32{
 		etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES128_CTS_HMAC_SHA1_96,
-		etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128, etypeID.DES3_CBC_SHA1_KD, etypeID.RC4_HMAC,
+		etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128,
+		etypeID.DES3_CBC_SHA1_KD, etypeID.RC4_HMAC,
 	}
 	lists := slices.Concat(p["libdefaults/"+key], p["libdefaults/permitted_enctypes"], []string{""})
 	var named []int32

@@ -26,7 +26,9 @@ func write(t *testing.T, name, text string) string {
 }
 
 func clearEnvironment(t *testing.T) {
-	for _, name := range []string{"HADOOP_USER_NAME", "HADOOP_PROXY_USER", "HADOOP_OPTS", "HADOOP_CLIENT_OPTS", tokenFilesVariable} {
+	for _, name := range []string{
+		"HADOOP_USER_NAME", "HADOOP_PROXY_USER", "HADOOP_OPTS", "HADOOP_CLIENT_OPTS", tokenFilesVariable,
+	} {
 		t.Setenv(name, "")
 		_ = os.Unsetenv(name)
 	}
@@ -103,7 +105,8 @@ func TestShortNames(t *testing.T) {
 		t.Fatal(err)
 	}
 	for principal, want := range map[string]string{
-		"nn/host@CORP.TEST": "hdfs", "Ann.Lee@AD.TEST": "ann.lee", "etl/prod@X": "p_etl", "anna@X": "onno", "anna": "anna", "bob/host@X": "bob",
+		"nn/host@CORP.TEST": "hdfs", "Ann.Lee@AD.TEST": "ann.lee", "etl/prod@X": "p_etl",
+		"anna@X": "onno", "anna": "anna", "bob/host@X": "bob",
 	} {
 		if got := shortName(rules, principal); got != want {
 			t.Errorf("%s is %s, want %s", principal, got, want)
@@ -118,9 +121,12 @@ func TestKrb5ConfAsMITReadsIt(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/more/a.conf", "[libdefaults]\n default_realm = LATER\n[realms]\n B.TEST =\n {\n kdc = b\n }*\n")
 	write(t, dir+"/more/a.conf.bak", "[realms]\n OLD.TEST = {\n kdc = old\n }\n")
-	first := write(t, dir+"/krb5.conf", "\ufeff; note\r\n[libdefaults]\r\n default_realm = A.TEST\r\n rdns = off\n dns_canonicalize_hostname = fallback\n"+
-		" permitted_enctypes = aes256-cts-hmac-sha384-192, camellia256-cts-cmac,aes128-cts\n ticket_lifetime = 1d 2h\nincludedir "+dir+"/more/\n"+
-		"[realms]\n A.TEST = {\n auth_to_local_names = {\n  kdc = no\n }\n kdc = one:750\n kdc = tcp/two\n }\n[domain_realm]\n .A.test = A.TEST\n")
+	first := write(t, dir+"/krb5.conf", "\ufeff; note\r\n"+
+		"[libdefaults]\r\n default_realm = A.TEST\r\n rdns = off\n dns_canonicalize_hostname = fallback\n"+
+		" permitted_enctypes = aes256-cts-hmac-sha384-192, camellia256-cts-cmac,aes128-cts\n ticket_lifetime = 1d 2h\n"+
+		"includedir "+dir+"/more/\n"+
+		"[realms]\n A.TEST = {\n auth_to_local_names = {\n  kdc = no\n }\n kdc = one:750\n kdc = tcp/two\n }\n"+
+		"[domain_realm]\n .A.test = A.TEST\n")
 	c, err := loadKrb5Conf(dir + "/missing:" + first)
 	if err != nil {
 		t.Fatal(err)
@@ -131,8 +137,11 @@ func TestKrb5ConfAsMITReadsIt(t *testing.T) {
 	}
 	slices.Sort(kdcs)
 	defaults := c.LibDefaults
-	if !slices.Equal(kdcs, []string{"b:88", "one:750", "two:88"}) || defaults.DefaultRealm != "A.TEST" || c.ResolveRealm("h.a.test") != "A.TEST" {
-		t.Errorf("the KDCs are %q, the realm is %s, and the domains are %v", kdcs, defaults.DefaultRealm, c.DomainRealm)
+	if !slices.Equal(kdcs, []string{"b:88", "one:750", "two:88"}) {
+		t.Errorf("the KDCs are %q", kdcs)
+	}
+	if defaults.DefaultRealm != "A.TEST" || c.ResolveRealm("h.a.test") != "A.TEST" {
+		t.Errorf("the realm is %s, and the domains are %v", defaults.DefaultRealm, c.DomainRealm)
 	}
 	if !defaults.DNSLookupKDC || !slices.Equal(defaults.DefaultTktEnctypeIDs, []int32{20, 17}) {
 		t.Errorf("DNS is asked: %v; the ciphers are %v", defaults.DNSLookupKDC, defaults.DefaultTktEnctypeIDs)
@@ -143,7 +152,8 @@ func TestKrb5ConfAsMITReadsIt(t *testing.T) {
 }
 
 func FuzzKrb5Conf(f *testing.F) {
-	f.Add("[libdefaults]\n default_realm = A\n[realms]\n A = {\n kdc = a\n x = {\n }\n}\n}\n[domain_realm]\na=A\ninclude x\n")
+	f.Add("[libdefaults]\n default_realm = A\n[realms]\n A = {\n kdc = a\n x = {\n }\n}\n}\n" +
+		"[domain_realm]\na=A\ninclude x\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		p := profile{}
 		if err := p.parse(text, func(string) error { return nil }); err != nil {
@@ -205,8 +215,11 @@ func TestTokensStandInForATicket(t *testing.T) {
 			t.Fatal(err)
 		}
 		token := u.Token("HDFS_DELEGATION_TOKEN", "localhost:8020")
-		if u.Name != "ann" || token == nil || string(token.Password) != "secret" || u.Token("HDFS_DELEGATION_TOKEN", "localhost:9000") != nil {
+		if u.Name != "ann" || token == nil || string(token.Password) != "secret" {
 			t.Errorf("%s has the token %+v", u.Name, token)
+		}
+		if other := u.Token("HDFS_DELEGATION_TOKEN", "localhost:9000"); other != nil {
+			t.Errorf("another port gets the token %+v", other)
 		}
 	}
 }

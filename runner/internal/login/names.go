@@ -20,7 +20,8 @@ func parseNameRules(text string) (rules []nameRule, err error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	syntax := regexp.MustCompile(`^\s*(?:DEFAULT|RULE:\[(\d+):([^\]]*)\](?:\(([^)]*)\))?(s/([^/]*)/([^/]*)/(g)?)?)/?(L)?\s*`)
+	const format, match, substitution = `\[(\d+):([^\]]*)\]`, `(?:\(([^)]*)\))?`, `(s/([^/]*)/([^/]*)/(g)?)?`
+	syntax := regexp.MustCompile(`^\s*(?:DEFAULT|RULE:` + format + match + substitution + `)/?(L)?\s*`)
 	for text != "" {
 		m := syntax.FindStringSubmatch(text)
 		if m == nil {
@@ -37,7 +38,8 @@ func parseNameRules(text string) (rules []nameRule, err error) {
 		if m[4] != "" {
 			rule.from, fromErr = regexp.Compile(m[5])
 		}
-		if matchErr == nil && fromErr == nil { // one that only Java can run may cost a home folder's name, and never a right
+		// Leaving out a rule that only Java can run may cost a home folder's name, and never a right.
+		if matchErr == nil && fromErr == nil {
 			rules = append(rules, rule)
 		}
 	}

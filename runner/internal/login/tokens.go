@@ -73,7 +73,8 @@ func loadTokens(env environment, names []string) (tokens []Token, err error) {
 	names = slices.Concat(names, strings.Split(byProperty, ","), strings.Split(byVariable, ","))
 	for _, name := range names {
 		data, err := os.ReadFile(strings.TrimSpace(name))
-		if errors.Is(err, os.ErrNotExist) || err == nil && len(data) == 0 {
+		isEmpty := err == nil && len(data) == 0
+		if isEmpty || errors.Is(err, os.ErrNotExist) {
 			continue
 		}
 		var more []Token

@@ -18,8 +18,10 @@ const sslClientFile = "ssl-client.xml"
 
 var (
 	trustStoreKey = conf.PathKey("ssl.client.truststore.location", "",
-		"The certificates to trust for HTTPS besides the system's, as JKS, PKCS12 or PEM. "+sslClientFile+" may set it.").If(OnCluster)
-	trustPasswordKey = conf.StringKey("ssl.client.truststore.password", "", "The password of a PKCS12 trust store.").If(OnCluster)
+		"The certificates to trust for HTTPS besides the system's, as JKS, PKCS12 or PEM. "+
+			sslClientFile+" may set it.").If(OnCluster)
+	trustPasswordKey = conf.StringKey("ssl.client.truststore.password", "",
+		"The password of a PKCS12 trust store.").If(OnCluster)
 )
 
 // trustedByCluster trusts the system's authorities, and those of Hadoop's own trust store.
@@ -66,20 +68,33 @@ func addTrusted(pool *x509.CertPool, store []byte, password string) error {
 
 // addFromJKS needs no password, since such a store keeps its certificates in the clear.
 func addFromJKS(pool *x509.CertPool, in cryptobyte.String) error {
-	const trustedCertificate, dateSize = 2, 8
+	errDamaged := errors.New("it is damaged, or holds more than certificates")
 	var count uint32
-	for ok := in.ReadUint32(&count); count > 0 || !ok; count-- {
-		var kind, size uint32
-		var alias, format cryptobyte.String
-		var encoded []byte
-		ok = ok && in.ReadUint32(&kind) && kind == trustedCertificate && in.ReadUint16LengthPrefixed(&alias) && in.Skip(dateSize) &&
-			in.ReadUint16LengthPrefixed(&format) && in.ReadUint32(&size) && in.ReadBytes(&encoded, int(size))
+	if !in.ReadUint32(&count) {
+		return errDamaged
+	}
+	for range count {
+		encoded, ok := readJKSCertificate(&in)
 		if !ok {
-			return errors.New("it is damaged, or holds more than certificates")
+			return errDamaged
 		}
 		if certificate, err := x509.ParseCertificate(encoded); err == nil { // Java's own store has some that Go refuses
 			pool.AddCert(certificate)
 		}
 	}
 	return nil
+}
+
+func readJKSCertificate(in *cryptobyte.String) (encoded []byte, ok bool) {
+	const trustedCertificate, dateSize = 2, 8
+	var kind, size uint32
+	if !in.ReadUint32(&kind) || kind != trustedCertificate {
+		return nil, false
+	}
+	var alias, format cryptobyte.String
+	if !in.ReadUint16LengthPrefixed(&alias) || !in.Skip(dateSize) || !in.ReadUint16LengthPrefixed(&format) {
+		return nil, false
+	}
+	ok = in.ReadUint32(&size) && in.ReadBytes(&encoded, int(size))
+	return encoded, ok
 }

@@ -42,7 +42,8 @@ func NewWeb(u *User, dial func(ctx context.Context, address string) (net.Conn, e
 			return handshake(ctx, tls.Client(conn, config), timeout)
 		},
 		ResponseHeaderTimeout: timeout, ExpectContinueTimeout: 24 * time.Hour,
-		MaxIdleConnsPerHost: 8, IdleConnTimeout: 5 * time.Second, DisableCompression: true, WriteBufferSize: 64 << 10, ReadBufferSize: 64 << 10,
+		MaxIdleConnsPerHost: 8, IdleConnTimeout: 5 * time.Second, DisableCompression: true,
+		WriteBufferSize: 64 << 10, ReadBufferSize: 64 << 10,
 	}}
 }
 
@@ -83,7 +84,8 @@ func (w *Web) Sign(request *http.Request, token *Token) error {
 	if err != nil {
 		return err
 	}
-	if err := spnego.SetSPNEGOHeader(ticket.client, request, service); err != nil { // which finds the ticket in its cache
+	// The library finds the ticket in its cache.
+	if err := spnego.SetSPNEGOHeader(ticket.client, request, service); err != nil {
 		return fmt.Errorf("Kerberos failed: %v", err) //nolint:staticcheck // a name
 	}
 	return nil

@@ -19,7 +19,7 @@ type Source interface {
 	Recover(offset int64, failures int, err error) error
 }
 
-// A reader asks its Source again after a seek, a failure, and the end of a stretch.
+// A reader asks its Source again after a seek, a failure, and the end of a range.
 type reader struct {
 	source Source
 	name   string

@@ -34,20 +34,20 @@ type claim struct {
 }
 
 func (b *bucket) Claim(ctx context.Context, name string) (fs.Claim, error) {
-	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
+	heartbeats, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c := &claim{bucket: b, name: name, ticket: process.This().Ticket(), stop: stop}
 	if err := c.take(ctx); err != nil {
 		if !errors.Is(err, fs.ErrHeld) { // a write may have lost only its reply
-			tidying, release := fs.CleanUpContext(ctx)
+			cleanUp, release := fs.CleanUpContext(ctx)
 			defer release()
-			_ = c.Release(tidying)
+			_ = c.Release(cleanUp)
 		}
 		stop()
 		return nil, b.fail("claim", name, err)
 	}
 	go func() {
-		for wait.Sleep(beating, process.HeartbeatEvery) == nil {
-			_ = c.Check(beating) // a loss is reported by the holder's own Check
+		for wait.Sleep(heartbeats, process.HeartbeatEvery) == nil {
+			_ = c.Check(heartbeats) // a loss is reported by the holder's own Check
 		}
 	}()
 	return c, nil
@@ -63,18 +63,19 @@ func (c *claim) take(ctx context.Context) error {
 			return err
 		default:
 			now, _ := middleware.GetServerTime(seen.ResultMetadata) // without it, the holder counts as alive
-			if err := process.ParseTicket(seen.Metadata[ticketField]).CheckGone(now.Sub(aws.ToTime(seen.LastModified))); err != nil {
+			holder := process.ParseTicket(seen.Metadata[ticketField])
+			if err := holder.CheckGone(now.Sub(aws.ToTime(seen.LastModified))); err != nil {
 				return fmt.Errorf("%w (%v)", fs.ErrHeld, err)
 			}
 			err = c.write(ctx, seen.ETag)
 		}
-		if err != nil && !isOutrun(err) { // either way, the next look tells who has won
+		if err != nil && !lostRace(err) { // either way, the next look tells who has won
 			return err
 		}
 	}
 }
 
-func isOutrun(err error) bool {
+func lostRace(err error) bool {
 	return statusOf(err) == http.StatusPreconditionFailed || codeOf(err) == "NoSuchKey"
 }
 
@@ -90,14 +91,16 @@ func (c *claim) write(ctx context.Context, etag *string) error {
 	return err
 }
 
-// own returns the object's ETag if it is this claim's.
+// own returns the object's ETag, or fs.ErrClaimLost unless the object still names this claim.
 func (c *claim) own(ctx context.Context) (*string, error) {
 	seen, err := c.bucket.head(ctx, c.name)
-	if errors.Is(err, os.ErrNotExist) || err == nil && seen.Metadata[ticketField] != c.ticket {
+	switch {
+	case errors.Is(err, os.ErrNotExist):
 		return nil, fs.ErrClaimLost
-	}
-	if err != nil {
+	case err != nil:
 		return nil, err
+	case seen.Metadata[ticketField] != c.ticket:
+		return nil, fs.ErrClaimLost
 	}
 	return seen.ETag, nil
 }
@@ -114,7 +117,7 @@ func (c *claim) renew(ctx context.Context) error {
 	if err == nil {
 		err = c.write(ctx, etag)
 	}
-	if isOutrun(err) { // perhaps by its own first try
+	if lostRace(err) { // perhaps by its own first try
 		_, err = c.own(ctx)
 	}
 	return err

@@ -35,12 +35,15 @@ func (b *bucket) client(ctx context.Context) (*s3.Client, error) {
 	if b.connected != nil {
 		return b.connected, nil
 	}
-	options := []func(*config.LoadOptions) error{config.WithHTTPClient(b.httpClient()), config.WithRegion(b.region), config.WithLogger(logging.Nop{})}
+	options := []func(*config.LoadOptions) error{
+		config.WithHTTPClient(b.httpClient()), config.WithRegion(b.region), config.WithLogger(logging.Nop{}),
+	}
 	switch {
 	case b.anonymous:
 		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
 	case b.credentials.HasKeys():
-		options = append(options, config.WithCredentialsProvider(credentials.StaticCredentialsProvider{Value: b.credentials}))
+		keys := credentials.StaticCredentialsProvider{Value: b.credentials}
+		options = append(options, config.WithCredentialsProvider(keys))
 	}
 	shared, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
@@ -48,14 +51,16 @@ func (b *bucket) client(ctx context.Context) (*s3.Client, error) {
 	}
 	if !b.anonymous {
 		if _, err := shared.Credentials.Retrieve(ctx); err != nil {
-			return nil, fmt.Errorf("there are no credentials for S3; set %s and %s, or give the AWS SDK its own (%v)", accessKey, secretKey, err)
+			return nil, fmt.Errorf("there are no credentials for S3; set %s and %s, or give the AWS SDK its own (%v)",
+				accessKey, secretKey, err)
 		}
 	}
 	client := s3.NewFromConfig(shared, func(o *s3.Options) {
 		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), b.pathStyle, b.retryer()
 		o.BaseEndpoint = cmp.Or(optional(b.endpoint), o.BaseEndpoint)
 		// Many servers other than AWS's refuse the checksums that it would add.
-		o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
 	b.connected = b.inRegion(ctx, client)
 	return b.connected, nil
@@ -63,7 +68,9 @@ func (b *bucket) client(ctx context.Context) (*s3.Client, error) {
 
 // inRegion asks AWS where the bucket is, unless a key says so. Even a refusal tells.
 func (b *bucket) inRegion(ctx context.Context, client *s3.Client) *s3.Client {
-	if endpoint := aws.ToString(client.Options().BaseEndpoint); b.region != "" || endpoint != "" && !strings.Contains(endpoint, "amazonaws.com") {
+	endpoint := aws.ToString(client.Options().BaseEndpoint)
+	isAWS := endpoint == "" || strings.Contains(endpoint, "amazonaws.com")
+	if b.region != "" || !isAWS {
 		return client
 	}
 	var region string
@@ -113,10 +120,12 @@ func pause(tries int) time.Duration {
 }
 
 func (b *bucket) retryer() aws.Retryer {
+	delay := func(tries int, _ error) (time.Duration, error) { return pause(tries), nil }
+	judge := func(err error) aws.Ternary { return isTransient(err, &b.reached) }
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts, o.RateLimiter = b.retries+1, ratelimit.None
-		o.Backoff = retry.BackoffDelayerFunc(func(tries int, _ error) (time.Duration, error) { return pause(tries), nil })
-		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(func(err error) aws.Ternary { return isTransient(err, &b.reached) })}, o.Retryables...)
+		o.Backoff = retry.BackoffDelayerFunc(delay)
+		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(judge)}, o.Retryables...)
 	})
 }
 
@@ -167,7 +176,8 @@ func (b *bucket) fail(op, name string, err error) error {
 	case errors.Is(err, context.Canceled):
 		err = context.Canceled
 	case errors.As(err, new(*smithy.OperationError)):
-		err = fmt.Errorf("S3 at %s does not answer: %v; check %s", cmp.Or(b.endpoint, "AWS"), innermost(err), endpointKey)
+		server := cmp.Or(b.endpoint, "AWS")
+		err = fmt.Errorf("S3 at %s does not answer: %v; check %s", server, innermost(err), endpointKey)
 	}
 	return &os.PathError{Op: op, Path: b.uri + name, Err: err}
 }

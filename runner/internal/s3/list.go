@@ -23,13 +23,17 @@ import (
 )
 
 // listKeys passes take the pages of a listing for as long as it wants more. A size of 0 leaves that to the server.
-func (b *bucket) listKeys(ctx context.Context, prefix, delimiter string, size int32, take func(*s3.ListObjectsV2Output) bool) error {
+func (b *bucket) listKeys(
+	ctx context.Context, prefix, delimiter string, size int32, take func(*s3.ListObjectsV2Output) bool,
+) error {
 	client, err := b.client(ctx)
 	if err != nil {
 		return err
 	}
 	// XML cannot carry every key, so they come encoded as in a URL.
-	request := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, Delimiter: optional(delimiter), EncodingType: types.EncodingTypeUrl}
+	request := &s3.ListObjectsV2Input{
+		Bucket: &b.name, Prefix: &prefix, Delimiter: optional(delimiter), EncodingType: types.EncodingTypeUrl,
+	}
 	pages := s3.NewListObjectsV2Paginator(client, request, func(o *s3.ListObjectsV2PaginatorOptions) { o.Limit = size })
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -83,11 +87,14 @@ func (b *bucket) List(ctx context.Context, name string) ([]fs.Info, error) {
 func (b *bucket) ListPrefix(ctx context.Context, dir, prefix string) ([]fs.Info, error) {
 	start, byName := prefixOf(dir), map[string]fs.Info{}
 	add := func(info fs.Info) {
-		if info.Name == "" || info.Name == "." || info.Name == ".." { // no path leads to it, and no job may pass over it
+		switch info.Name {
+		case "", ".", "..": // no path leads to it, and no job may pass over it
 			info.Name, info.Dir, info.Mode = strconv.Quote(info.Name), false, os.ModeIrregular
 		}
 		// Where a name is both, the file counts, as it does for Stat, unless it is empty.
-		if other, taken := byName[info.Name]; !taken || info.Size > 0 || info.Dir && other.Size == 0 {
+		other, taken := byName[info.Name]
+		hidesEmptyFile := info.Dir && other.Size == 0
+		if !taken || info.Size > 0 || hidesEmptyFile {
 			byName[info.Name] = info
 		}
 	}

@@ -33,9 +33,8 @@ import (
 
 func init() {
 	for _, scheme := range []string{"s3a", "s3", "s3n"} {
-		fs.Register(scheme, fs.Scheme{CheckName: checkName, Open: func(systems *fs.Systems, name string) (fs.FS, error) {
-			return open(systems.Conf(), scheme, name)
-		}})
+		opener := func(systems *fs.Systems, name string) (fs.FS, error) { return open(systems.Conf(), scheme, name) }
+		fs.Register(scheme, fs.Scheme{CheckName: checkName, Open: opener})
 	}
 }
 
@@ -96,7 +95,10 @@ func (b *bucket) fileInfo(name string, size *int64, etag *string, modified *time
 }
 
 func (b *bucket) folderInfo(name string) fs.Info {
-	return fs.Info{Name: name, Dir: true, Mode: os.ModeDir | 0o777, Owner: b.user(), Group: b.user(), ModTime: time.Now(), AccessTime: time.Unix(0, 0)}
+	return fs.Info{
+		Name: name, Dir: true, Mode: os.ModeDir | 0o777, Owner: b.user(), Group: b.user(),
+		ModTime: time.Now(), AccessTime: time.Unix(0, 0),
+	}
 }
 
 func (b *bucket) head(ctx context.Context, name string) (*s3.HeadObjectOutput, error) {
@@ -110,13 +112,20 @@ func (b *bucket) head(ctx context.Context, name string) (*s3.HeadObjectOutput, e
 	}
 	key := b.customerKey
 	reply, err := client.HeadObject(ctx, &s3.HeadObjectInput{
-		Bucket: &b.name, Key: keyOf(name), SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
+		Bucket: &b.name, Key: keyOf(name),
+		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
-	// MinIO calls a name that is too long for its disks a bad request.
-	if statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusBadRequest && len(path.Base(name)) > 255 {
+	status := statusOf(err)
+	isTooLong := status == http.StatusBadRequest && isLongForADisk(name)
+	if status == http.StatusNotFound || isTooLong {
 		return nil, syscall.ENOENT
 	}
 	return reply, err
+}
+
+// isLongForADisk tells the names that MinIO cannot store, and calls a bad request.
+func isLongForADisk(name string) bool {
+	return len(path.Base(name)) > 255
 }
 
 func (b *bucket) Stat(ctx context.Context, name string) (fs.Info, error) {
@@ -130,16 +139,18 @@ func (b *bucket) stat(ctx context.Context, name string) (file fs.Info, err error
 		file = b.fileInfo(path.Base(name), reply.ContentLength, reply.ETag, reply.LastModified)
 	}
 	// An empty object beside keys below its name is some tools' marker. A refusal of HEAD has no reason with it.
-	if file.Size > 0 || headErr != nil && !errors.Is(headErr, os.ErrNotExist) && statusOf(headErr) != http.StatusForbidden {
+	isEmptyFile := headErr == nil && file.Size == 0
+	mayBeMissing := errors.Is(headErr, os.ErrNotExist) || statusOf(headErr) == http.StatusForbidden
+	if !isEmptyFile && !mayBeMissing {
 		return file, headErr
 	}
 	isFolder, err := b.hasKeys(ctx, prefixOf(name))
 	switch {
-	case isFolder || name == "/" && err == nil:
+	case isFolder, name == "/" && err == nil:
 		return b.folderInfo(path.Base(name)), nil
-	case headErr == nil:
+	case isEmptyFile:
 		return file, nil
-	case err != nil && len(path.Base(name)) <= 255:
+	case err != nil && !isLongForADisk(name):
 		return file, err
 	}
 	if _, err := b.head(ctx, name+oldMarker); err == nil {
@@ -151,14 +162,16 @@ func (b *bucket) stat(ctx context.Context, name string) (file fs.Info, err error
 func (b *bucket) MkdirAll(ctx context.Context, name string) error {
 	for above := name; ; above = path.Dir(above) {
 		info, err := b.stat(ctx, above)
+		isFile := err == nil && !info.Dir
 		switch {
 		case errors.Is(err, os.ErrNotExist):
 			continue
-		case err == nil && !info.Dir && above == name:
+		case isFile && above == name:
 			err = syscall.EEXIST
-		case err == nil && !info.Dir:
+		case isFile:
 			err = syscall.ENOTDIR
-		case above != name && (err == nil || statusOf(err) == http.StatusForbidden):
+		case above == name: // it exists, or cannot be looked at
+		case err == nil, statusOf(err) == http.StatusForbidden:
 			_, err = b.put(ctx, name+"/", nil, nil)
 		}
 		return b.fail("mkdir", name, err)
@@ -166,14 +179,17 @@ func (b *bucket) MkdirAll(ctx context.Context, name string) error {
 }
 
 // put writes a small object. Change may add to the request.
-func (b *bucket) put(ctx context.Context, name string, content []byte, change func(*s3.PutObjectInput)) (etag string, err error) {
+func (b *bucket) put(
+	ctx context.Context, name string, content []byte, change func(*s3.PutObjectInput),
+) (etag string, err error) {
 	client, err := b.client(ctx)
 	if err != nil {
 		return "", err
 	}
 	key := b.customerKey
 	request := &s3.PutObjectInput{
-		Bucket: &b.name, Key: keyOf(name), Body: bytes.NewReader(content), ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
+		Bucket: &b.name, Key: keyOf(name), Body: bytes.NewReader(content),
+		ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	}
 	if change != nil {
@@ -243,11 +259,13 @@ func (b *bucket) delete(ctx context.Context, keys []string) error {
 			for i := range batch {
 				objects[i].Key = &batch[i]
 			}
-			reply, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &b.name, Delete: &types.Delete{Objects: objects, Quiet: aws.Bool(true)}},
-				withContentMD5)
+			list := &types.Delete{Objects: objects, Quiet: aws.Bool(true)}
+			request := &s3.DeleteObjectsInput{Bucket: &b.name, Delete: list}
+			reply, err := client.DeleteObjects(ctx, request, withContentMD5)
 			if err == nil && len(reply.Errors) > 0 {
 				first := reply.Errors[0]
-				err = errors.New(aws.ToString(first.Key) + ": " + cmp.Or(aws.ToString(first.Message), aws.ToString(first.Code)))
+				reason := cmp.Or(aws.ToString(first.Message), aws.ToString(first.Code))
+				err = errors.New(aws.ToString(first.Key) + ": " + reason)
 			}
 			return err
 		})

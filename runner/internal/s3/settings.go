@@ -19,23 +19,34 @@ import (
 const keyPrefix = "fs.s3a."
 
 var (
-	endpointKey  = conf.StringKey(keyPrefix+"endpoint", "", "The S3 server. fs.s3a.bucket.BUCKET.endpoint sets it for one bucket, and so on for each key.").WhenUnset("AWS")
-	regionKey    = conf.StringKey(keyPrefix+"endpoint.region", "", "Its region.").WhenUnset("the bucket's")
-	tlsKey       = conf.BoolKey(keyPrefix+"connection.ssl.enabled", true, "Whether an endpoint without a scheme is reached over TLS.").If(never)
-	pathStyleKey = conf.BoolKey(keyPrefix+"path.style.access", false, "Whether the bucket goes into the URL's path, and not its host.").If(never)
+	endpointKey = conf.StringKey(keyPrefix+"endpoint", "",
+		"The S3 server. fs.s3a.bucket.BUCKET.endpoint sets it for one bucket, and so on for each key.").
+		WhenUnset("AWS")
+	regionKey = conf.StringKey(keyPrefix+"endpoint.region", "", "Its region.").WhenUnset("the bucket's")
+	tlsKey    = conf.BoolKey(keyPrefix+"connection.ssl.enabled", true,
+		"Whether an endpoint without a scheme is reached over TLS.").If(never)
+	pathStyleKey = conf.BoolKey(keyPrefix+"path.style.access", false,
+		"Whether the bucket goes into the URL's path, and not its host.").If(never)
 
-	accessKey    = conf.StringKey(keyPrefix+"access.key", "", "The access key's id.").WhenUnset("the SDK's usual credentials")
+	accessKey = conf.StringKey(keyPrefix+"access.key", "", "The access key's id.").
+			WhenUnset("the SDK's usual credentials")
 	secretKey    = conf.StringKey(keyPrefix+"secret.key", "", "Its secret.")
 	sessionKey   = conf.StringKey(keyPrefix+"session.token", "", "The token of temporary credentials.")
-	providersKey = conf.ListKey(keyPrefix+"aws.credentials.provider", "AnonymousAWSCredentialsProvider alone reads a public bucket without credentials.")
+	providersKey = conf.ListKey(keyPrefix+"aws.credentials.provider",
+		"AnonymousAWSCredentialsProvider alone reads a public bucket without credentials.")
 
-	encryptionKey = conf.StringKey(keyPrefix+"encryption.algorithm", "", "How the server encrypts new objects.").Accepts("AES256, SSE-KMS, DSSE-KMS or SSE-C")
-	cipherKeyKey  = conf.StringKey(keyPrefix+"encryption.key", "", "The KMS key's id, or for SSE-C the key in base64.")
-	aclKey        = conf.StringKey(keyPrefix+"acl.default", "", "The canned ACL of new objects, such as BucketOwnerFullControl.")
+	encryptionKey = conf.StringKey(keyPrefix+"encryption.algorithm", "",
+		"How the server encrypts new objects.").Accepts("AES256, SSE-KMS, DSSE-KMS or SSE-C")
+	cipherKeyKey = conf.StringKey(keyPrefix+"encryption.key", "", "The KMS key's id, or for SSE-C the key in base64.")
+	aclKey       = conf.StringKey(keyPrefix+"acl.default", "",
+		"The canned ACL of new objects, such as BucketOwnerFullControl.")
 
-	blockSizeKey = conf.SizeKey(keyPrefix+"block.size", 32<<20, "The size of the blocks by which objects are split.").AtLeast(1).If(never)
-	triesKey     = conf.IntKey(keyPrefix+"retry.throttle.limit", 20, "The retries of a request that is throttled, fails on the server or is cut off.").AtLeast(0).If(never)
-	timeoutKey   = conf.ParsedKey(keyPrefix+"connection.timeout", "200s", "How long the server may be silent, in milliseconds or with a unit.", parseTimeout).If(never)
+	blockSizeKey = conf.SizeKey(keyPrefix+"block.size", 32<<20,
+		"The size of the blocks by which objects are split.").AtLeast(1).If(never)
+	triesKey = conf.IntKey(keyPrefix+"retry.throttle.limit", 20,
+		"The retries of a request that is throttled, fails on the server or is cut off.").AtLeast(0).If(never)
+	timeoutKey = conf.ParsedKey(keyPrefix+"connection.timeout", "200s",
+		"How long the server may be silent, in milliseconds or with a unit.", parseTimeout).If(never)
 )
 
 // never is for keys that only a job on S3 reads.
@@ -53,7 +64,7 @@ func parseTimeout(text string) (time.Duration, error) {
 	return cmp.Or(d, 200*time.Second), nil
 }
 
-// settings are one bucket's.
+// settings are read for each bucket, since it may have keys of its own.
 type settings struct {
 	endpoint, region string
 	pathStyle        bool
@@ -93,8 +104,10 @@ func readSettings(c *conf.Conf, bucket string) (settings, error) {
 	}
 	s := settings{
 		endpoint: text(endpointKey), region: text(regionKey), pathStyle: forBucket(c, bucket, pathStyleKey).Read(r),
-		credentials: aws.Credentials{AccessKeyID: text(accessKey), SecretAccessKey: text(secretKey), SessionToken: text(sessionKey)},
-		blockSize:   forBucket(c, bucket, blockSizeKey).Read(r), retries: forBucket(c, bucket, triesKey).Read(r),
+		credentials: aws.Credentials{
+			AccessKeyID: text(accessKey), SecretAccessKey: text(secretKey), SessionToken: text(sessionKey),
+		},
+		blockSize: forBucket(c, bucket, blockSizeKey).Read(r), retries: forBucket(c, bucket, triesKey).Read(r),
 		timeout: forBucket(c, bucket, timeoutKey).Read(r), acl: cannedACL(text(aclKey)),
 	}
 	if s.endpoint != "" && !strings.Contains(s.endpoint, "://") {
@@ -107,16 +120,19 @@ func readSettings(c *conf.Conf, bucket string) (settings, error) {
 	if (s.credentials.AccessKeyID == "") != (s.credentials.SecretAccessKey == "") {
 		return s, conf.Errorf("S3 needs both %s and %s, or neither", accessKey, secretKey)
 	}
-	if err := s.setEncryption(text(encryptionKey, "server-side-encryption-algorithm"), text(cipherKeyKey, "server-side-encryption.key")); err != nil {
-		return s, c.Refuse(forBucket(c, bucket, encryptionKey, "server-side-encryption-algorithm").Name, err)
+	const oldEncryptionName, oldKeyName = "server-side-encryption-algorithm", "server-side-encryption.key"
+	if err := s.setEncryption(text(encryptionKey, oldEncryptionName), text(cipherKeyKey, oldKeyName)); err != nil {
+		return s, c.Refuse(forBucket(c, bucket, encryptionKey, oldEncryptionName).Name, err)
 	}
 	providers := forBucket(c, bucket, providersKey)
 	if err := s.setProviders(providers.Read(r)); err != nil {
 		return s, c.Refuse(providers.Name, err)
 	}
 	const vaultKey = "hadoop.security.credential.provider.path"
-	if _, set := c.Winner(vaultKey); set && !s.anonymous && !s.credentials.HasKeys() && os.Getenv("AWS_ACCESS_KEY_ID") == "" {
-		return s, c.Refuse(vaultKey, unsupported.Errorf("gomr cannot read S3's keys from there; set %s and %s, or AWS_ACCESS_KEY_ID", accessKey, secretKey))
+	hasKeys := s.credentials.HasKeys() || os.Getenv("AWS_ACCESS_KEY_ID") != ""
+	if _, hasVault := c.Winner(vaultKey); hasVault && !hasKeys && !s.anonymous {
+		return s, c.Refuse(vaultKey, unsupported.Errorf(
+			"gomr cannot read S3's keys from there; set %s and %s, or AWS_ACCESS_KEY_ID", accessKey, secretKey))
 	}
 	return s, r.Err()
 }
@@ -145,8 +161,9 @@ func (s *settings) setEncryption(algorithm, key string) error {
 		if err != nil || len(raw) != 32 {
 			return errors.New("it needs 32 bytes in base64 as " + cipherKeyKey.Name)
 		}
-		digest := md5.Sum(raw)
-		s.customerKey = customerKey{aws.String("AES256"), &key, aws.String(base64.StdEncoding.EncodeToString(digest[:]))}
+		sum := md5.Sum(raw)
+		digest := base64.StdEncoding.EncodeToString(sum[:])
+		s.customerKey = customerKey{aws.String("AES256"), &key, &digest}
 	default:
 		return unsupported.Errorf("gomr leaves encryption to the server: use %s", encryptionKey.Range)
 	}
@@ -163,10 +180,11 @@ func optional(text string) *string {
 // setProviders refuses a class that would make Hadoop another user than the keys and the SDK make gomr.
 func (s *settings) setProviders(classes []string) error {
 	for _, class := range classes {
+		isStandard := strings.HasPrefix(class, "org.apache.hadoop.") || strings.Contains(class, "amazon")
 		switch name := class[strings.LastIndexByte(class, '.')+1:]; {
 		case strings.HasPrefix(name, "Anonymous"):
 			s.anonymous = len(classes) == 1
-		case strings.HasPrefix(name, "AssumedRole"), !strings.HasPrefix(class, "org.apache.hadoop.") && !strings.Contains(class, "amazon"):
+		case strings.HasPrefix(name, "AssumedRole"), !isStandard:
 			return unsupported.Errorf("gomr runs no Java classes; give it keys, or a role through AWS_PROFILE")
 		}
 	}

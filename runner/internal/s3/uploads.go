@@ -31,7 +31,8 @@ func (b *bucket) complete(ctx context.Context, name string, upload fs.Upload, if
 	}
 	key := b.customerKey
 	_, err = client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-		Bucket: &b.name, Key: keyOf(name), UploadId: &upload.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts}, IfNoneMatch: ifNoneMatch,
+		Bucket: &b.name, Key: keyOf(name), UploadId: &upload.ID,
+		MultipartUpload: &types.CompletedMultipartUpload{Parts: parts}, IfNoneMatch: ifNoneMatch,
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
 	return err
@@ -55,7 +56,8 @@ func (b *bucket) AbortStaged(ctx context.Context, name string) error {
 	if err != nil {
 		return b.fail("abort the uploads of", name, err)
 	}
-	pages := s3.NewListMultipartUploadsPaginator(client, &s3.ListMultipartUploadsInput{Bucket: &b.name, Prefix: keyOf(name)})
+	request := &s3.ListMultipartUploadsInput{Bucket: &b.name, Prefix: keyOf(name)}
+	pages := s3.NewListMultipartUploadsPaginator(client, request)
 	for pages.HasMorePages() && err == nil {
 		var page *s3.ListMultipartUploadsOutput
 		page, err = pages.NextPage(ctx)
@@ -69,7 +71,8 @@ func (b *bucket) AbortStaged(ctx context.Context, name string) error {
 }
 
 func (b *bucket) abort(ctx context.Context, name string, id *string) error {
-	_, err := b.connected.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: keyOf(name), UploadId: id})
+	request := &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: keyOf(name), UploadId: id}
+	_, err := b.connected.AbortMultipartUpload(ctx, request)
 	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}

@@ -113,7 +113,8 @@ func (w *writer) begin() error {
 		_ = b.AbortStaged(w.ctx, w.name) // what a killed copy has left; some users may not list it
 	}
 	reply, err := b.connected.CreateMultipartUpload(w.ctx, &s3.CreateMultipartUploadInput{
-		Bucket: &b.name, Key: keyOf(w.name), Metadata: w.metadata, ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
+		Bucket: &b.name, Key: keyOf(w.name), Metadata: w.metadata,
+		ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
 	if err == nil {
@@ -135,7 +136,8 @@ func (w *writer) sendPart() error {
 	w.sending.Go(func() error {
 		b, key := w.bucket, w.bucket.customerKey
 		reply, err := b.connected.UploadPart(w.failed, &s3.UploadPartInput{
-			Bucket: &b.name, Key: keyOf(w.name), UploadId: &id, PartNumber: aws.Int32(int32(number)), Body: bytes.NewReader(part),
+			Bucket: &b.name, Key: keyOf(w.name), UploadId: &id,
+			PartNumber: aws.Int32(int32(number)), Body: bytes.NewReader(part),
 			SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 		})
 		if err != nil {
@@ -176,7 +178,9 @@ func (w *writer) Close() error {
 
 func (w *writer) finish() error {
 	if w.upload.ID == "" && !w.staged {
-		_, err := w.bucket.put(w.ctx, w.name, w.pending, func(request *s3.PutObjectInput) { request.Metadata, request.IfNoneMatch = w.metadata, w.condition() })
+		_, err := w.bucket.put(w.ctx, w.name, w.pending, func(request *s3.PutObjectInput) {
+			request.Metadata, request.IfNoneMatch = w.metadata, w.condition()
+		})
 		return w.checkOwn(err)
 	}
 	if len(w.pending) > 0 || w.upload.ID == "" {
@@ -203,7 +207,8 @@ func (w *writer) checkOwn(err error) error {
 	if status := statusOf(err); status != http.StatusPreconditionFailed && status != http.StatusNotFound {
 		return err
 	}
-	if reply, headErr := w.bucket.head(w.ctx, w.name); headErr == nil && reply.Metadata[writerField] == w.metadata[writerField] {
+	reply, headErr := w.bucket.head(w.ctx, w.name)
+	if headErr == nil && reply.Metadata[writerField] == w.metadata[writerField] {
 		return nil
 	}
 	if statusOf(err) == http.StatusPreconditionFailed {

@@ -50,7 +50,10 @@ func open(systems *fs.Systems, authority string) (fs.FS, error) {
 	r := c.Reader()
 	table, _, _ := strings.Cut(cmp.Or(authority, defaultKey.Read(r)), ":")
 	prefix := keyPrefix + table + "."
-	v := &viewFS{systems: systems, authority: authority, links: map[string]string{}, homes: homeKey.At(prefix + "homedir").Read(r), opened: time.Now()}
+	v := &viewFS{
+		systems: systems, authority: authority, links: map[string]string{},
+		homes: homeKey.At(prefix + "homedir").Read(r), opened: time.Now(),
+	}
 	for _, key := range c.Mentioned() {
 		switch kind, inTable := strings.CutPrefix(key, prefix); {
 		case !inTable || kind == "homedir":
@@ -63,7 +66,8 @@ func open(systems *fs.Systems, authority string) (fs.FS, error) {
 		}
 	}
 	if len(v.links) == 0 && v.fallback == "" {
-		return nil, cmp.Or(r.Err(), conf.Errorf("the mount table of viewfs://%s is empty; set %slink./PATH", authority, prefix))
+		empty := conf.Errorf("the mount table of viewfs://%s is empty; set %slink./PATH", authority, prefix)
+		return nil, cmp.Or(r.Err(), empty)
 	}
 	return v, r.Err()
 }
@@ -97,7 +101,8 @@ func (v *viewFS) target(op, name string, outside error) (fs.Path, error) {
 		return fs.Path{}, v.fail(op, name, outside)
 	}
 	if !strings.Contains(uri, ":/") || strings.HasPrefix(uri, "viewfs:") {
-		return fs.Path{}, conf.Errorf("the mount point %s leads to %q, which is not the URI of another file system", point, uri)
+		return fs.Path{}, conf.Errorf("the mount point %s leads to %q, which is not the URI of another file system",
+			point, uri)
 	}
 	root, err := v.systems.Resolve(uri)
 	return root.Join(strings.TrimPrefix(name, point)), err
@@ -155,7 +160,10 @@ func (v *viewFS) Stat(ctx context.Context, name string) (fs.Info, error) {
 func (v *viewFS) folder(name string) fs.Info {
 	home, _ := v.Home() // an owner is only for show
 	user := path.Base(home)
-	return fs.Info{Name: path.Base(name), Dir: true, Mode: os.ModeDir | 0o555, Owner: user, Group: user, ModTime: v.opened, AccessTime: v.opened}
+	return fs.Info{
+		Name: path.Base(name), Dir: true, Mode: os.ModeDir | 0o555, Owner: user, Group: user,
+		ModTime: v.opened, AccessTime: v.opened,
+	}
 }
 
 func (v *viewFS) List(ctx context.Context, name string) (infos []fs.Info, err error) {
@@ -164,7 +172,8 @@ func (v *viewFS) List(ctx context.Context, name string) (infos []fs.Info, err er
 		infos, err = p.FS.List(ctx, p.Name)
 	}
 	points := v.pointsBelow(name)
-	if len(points) == 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
+	hasFailed := err != nil && !errors.Is(err, os.ErrNotExist)
+	if hasFailed || len(points) == 0 {
 		return infos, err
 	}
 	for _, point := range points {

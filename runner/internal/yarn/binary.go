@@ -49,11 +49,12 @@ func findBinary(c *conf.Conf) (binary, error) {
 		return b, err
 	}
 	if !serving {
-		return binary{}, conf.Errorf("this program cannot be a task on YARN; start its main function with driver.Main or runner.ServeTask")
+		return binary{}, conf.Errorf("this program cannot be a task on YARN; " +
+			"start its main function with driver.Main or runner.ServeTask")
 	}
 	if runtime.GOOS != "linux" {
-		return binary{}, conf.Errorf("this binary is for %s, and YARN's nodes need one for Linux; %s, and name it with -D%s=FILE",
-			runtime.GOOS, buildHint, binaryKey)
+		return binary{}, conf.Errorf("this binary is for %s, and YARN's nodes need one for Linux; "+
+			"%s, and name it with -D%s=FILE", runtime.GOOS, buildHint, binaryKey)
 	}
 	// This name leads to the running binary even after a new build has replaced its file.
 	return inspect(fmt.Sprintf("/proc/%d/exe", os.Getpid()))

@@ -30,8 +30,8 @@ func New(c *conf.Conf) (*Engine, error) {
 // CheckPath refuses a path that the cluster's nodes cannot reach.
 func (*Engine) CheckPath(p fs.Path) error {
 	if p.IsLocal() {
-		return unsupported.Mark(conf.Errorf("%s is on this machine's disk, which YARN's nodes cannot reach; use HDFS (gomr fs -put copies there), or %s",
-			p, runLocally))
+		return unsupported.Mark(conf.Errorf("%s is on this machine's disk, which YARN's nodes cannot reach; "+
+			"use HDFS (gomr fs -put copies there), or %s", p, runLocally))
 	}
 	return nil
 }
@@ -80,8 +80,12 @@ func (e *Engine) checkInputs(plan *task.Plan) error {
 // TempDir is the user's home folder.
 func (e *Engine) TempDir(_ *conf.Conf, systems *fs.Systems) (fs.Path, error) {
 	dir, err := systems.Resolve(".")
-	if err == nil && (dir.Unwrapped().IsLocal() || dir.IsObjectStore()) {
-		err = e.conf.Invalid("fs.defaultFS", "a job on YARN needs HDFS for its temporary files; name the cluster's with -fs, or "+runLocally)
+	if err != nil {
+		return dir, err
+	}
+	if dir.Unwrapped().IsLocal() || dir.IsObjectStore() {
+		err = e.conf.Invalid("fs.defaultFS",
+			"a job on YARN needs HDFS for its temporary files; name the cluster's with -fs, or "+runLocally)
 	}
 	return dir, err
 }

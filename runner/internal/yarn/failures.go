@@ -73,7 +73,8 @@ func (j *jobRun) recordUnsuccessful(ctx context.Context, ended client.Attempt) s
 func (j *jobRun) record(r *container.Report, state status.State, cause error) status.Attempt {
 	id, _ := container.ParseAttempt(r.Attempt)
 	attempt := status.Attempt{
-		ID: r.Attempt, Reduce: id.Reduce, Task: r.Task, State: state, Start: r.Start, End: r.End, Err: cause, Status: r.Status, Log: r.Log,
+		ID: r.Attempt, Reduce: id.Reduce, Task: r.Task, State: state,
+		Start: r.Start, End: r.End, Err: cause, Status: r.Status, Log: r.Log,
 	}
 	if !id.Reduce {
 		attempt.Input = j.kind.inputOf(j, r)
@@ -103,7 +104,8 @@ func causeOf(r *container.Report) error {
 		return fmt.Errorf("%s: %s", text, strings.Join(lines[:min(len(lines), tailLines)], "\n"))
 	}
 	lines := strings.Split(log, "\n")
-	return fmt.Errorf("%s\nIts stderr ended with:\n  %s", text, strings.Join(lines[max(len(lines)-tailLines, 0):], "\n  "))
+	tail := lines[max(len(lines)-tailLines, 0):]
+	return fmt.Errorf("%s\nIts stderr ended with:\n  %s", text, strings.Join(tail, "\n  "))
 }
 
 // interpret adds the remedy to Hadoop's word on an attempt.
@@ -135,7 +137,8 @@ func (j *jobRun) explain(ctx context.Context) error {
 	entries, _ := j.scratch.Join(container.FailedName).List(ctx) // Hadoop's reason must do without them
 	for _, entry := range entries {
 		id, isAttempt := container.ParseAttempt(entry.Name)
-		if isAttempt && !slices.ContainsFunc(j.status.Attempts, func(a status.Attempt) bool { return a.ID == entry.Name }) {
+		isKnown := slices.ContainsFunc(j.status.Attempts, func(a status.Attempt) bool { return a.ID == entry.Name })
+		if isAttempt && !isKnown {
 			j.recordUnsuccessful(ctx, client.Attempt{ID: id})
 		}
 	}

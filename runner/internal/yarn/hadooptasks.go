@@ -33,7 +33,7 @@ func (k hadoopTasks) describe(s *submission, c *conf.Conf) (err error) {
 	}
 	if risk := k.job.ForHadoop.Risk; risk != "" {
 		_, why := findBinary(c)
-		s.warnings = append(s.warnings, fmt.Sprintf("Hadoop's own tasks run this job, and %s; gomr's cannot: %v", risk, why))
+		s.warnf("Hadoop's own tasks run this job, and %s; gomr's cannot: %v", risk, why)
 	}
 
 	// Hadoop knows neither gomr's short names for codecs nor its sizes with a suffix.
@@ -66,7 +66,8 @@ func (s *submission) wrapCommands(c *conf.Conf) error {
 	s.binary = b
 	for i := 1; i < len(s.args); i++ {
 		role := strings.TrimPrefix(s.args[i-1], "-")
-		if slices.Contains([]string{"mapper", "combiner", "reducer"}, role) && !strings.HasPrefix(s.args[i], "org.apache.hadoop.") {
+		isClass := strings.HasPrefix(s.args[i], "org.apache.hadoop.")
+		if slices.Contains([]string{"mapper", "combiner", "reducer"}, role) && !isClass {
 			s.args[i] = container.Command(role) + " " + s.args[i]
 		}
 	}

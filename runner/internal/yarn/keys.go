@@ -8,17 +8,21 @@ import (
 )
 
 var (
-	binaryKey = conf.PathKey("gomr.yarn.binary", "", "The binary that the nodes run.").WhenUnset("the running one").Only(conf.YARN)
+	binaryKey = conf.PathKey("gomr.yarn.binary", "", "The binary that the nodes run.").
+			WhenUnset("the running one").Only(conf.YARN)
 	// Starting a task's JVM takes as long as a Go mapper needs for a few blocks.
 	taskSizeKey = conf.SizeKey("gomr.yarn.task.size", 256<<20,
-		"The input for each map task of a Go job with reducers, in whole splits. Lower it for a slow mapper.").AtLeast(1).Only(conf.YARN)
+		"The input for each map task of a Go job with reducers, in whole splits. Lower it for a slow mapper.").
+		AtLeast(1).Only(conf.YARN)
 
 	stagingKey = conf.PathKey("yarn.app.mapreduce.am.staging-dir", "/tmp/hadoop-yarn/staging",
 		"Read to clear away the files of a job that was killed.").Only(conf.YARN)
-	serversKey = conf.ListKey("mapreduce.job.hdfs-servers", "The file systems for which tasks get tokens, to which gomr adds a Go job's.").Only(conf.YARN)
-	queueKey   = conf.StringKey("mapreduce.job.queuename", "default", "The queue.").Only(conf.YARN)
-	tagsKey    = conf.ListKey("mapreduce.job.tags", "The application's tags, to which gomr adds that of the run.").Only(conf.YARN)
-	redactKey  = conf.ListKey("mapreduce.job.redacted-properties",
+	serversKey = conf.ListKey("mapreduce.job.hdfs-servers",
+		"The file systems for which tasks get tokens, to which gomr adds a Go job's.").Only(conf.YARN)
+	queueKey = conf.StringKey("mapreduce.job.queuename", "default", "The queue.").Only(conf.YARN)
+	tagsKey  = conf.ListKey("mapreduce.job.tags",
+		"The application's tags, to which gomr adds that of the run.").Only(conf.YARN)
+	redactKey = conf.ListKey("mapreduce.job.redacted-properties",
 		"The keys that Hadoop's history hides, to which gomr adds the sensitive ones.").Only(conf.YARN)
 
 	childOptionsKey = conf.StringKey("mapred.child.java.opts", "", "The options of every task's JVM.").Only(conf.YARN)
@@ -49,8 +53,10 @@ func declareContainerKeys(kind string, phase task.PhaseKeys) containerKeys {
 	return containerKeys{
 		kind:   kind,
 		memory: phase.Memory,
-		cores: conf.IntKey(prefix+".cpu.vcores", 1, "The cores of a "+kind+" task's container, on which a Go task also compresses and merges.").
+		cores: conf.IntKey(prefix+".cpu.vcores", 1,
+			"The cores of a "+kind+" task's container, on which a Go task also compresses and merges.").
 			AtLeast(1).Only(conf.YARN),
-		options: conf.StringKey(prefix+".java.opts", "", "The options of a "+kind+" task's JVM.").WhenUnset(childOptionsKey.Name).Only(conf.YARN),
+		options: conf.StringKey(prefix+".java.opts", "", "The options of a "+kind+" task's JVM.").
+			WhenUnset(childOptionsKey.Name).Only(conf.YARN),
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"gomr/runner/internal/yarn/container"
 )
 
-// A jobKind is one of the two ways to run a job through Hadoop Streaming: with gomr's own tasks, or with Hadoop's.
+// A jobKind is one of the two ways to run a job through Hadoop Streaming: its tasks run in gomr, or in Hadoop.
 type jobKind interface {
 	// splitOptions say who reads the input's files.
 	splitOptions() format.SplitOptions

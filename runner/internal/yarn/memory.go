@@ -59,7 +59,8 @@ func (s *submission) sizeContainers(c *conf.Conf) error {
 		}
 		s.spec.Map = share
 		if c.IsFinal(task.SortMemoryKey.Name) && settings.Buffer>>20 > l.heap*3/4 {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s is final and may not fit the JVM's heap of %d MB; raise %s", task.SortMemoryKey, l.heap, keys.memory))
+			s.warnf("%s is final and may not fit the JVM's heap of %d MB; raise %s",
+				task.SortMemoryKey, l.heap, keys.memory)
 		}
 		s.keys[task.SortMemoryKey.Name] = strconv.Itoa(max(min(settings.Buffer>>20, l.heap/2), 1))
 	}
@@ -79,7 +80,7 @@ func planContainer(c *conf.Conf, keys containerKeys) (layout, error) {
 		}
 	}
 
-	l.heap = heapOf(l.options)
+	l.heap = parseHeapSize(l.options)
 	fixedHeap := c.IsFinal(keys.options.Name)
 	l.container = max(asked, least)
 	switch {
@@ -89,14 +90,16 @@ func planContainer(c *conf.Conf, keys containerKeys) (layout, error) {
 		l.container = max(usualContainer, least, l.heap+jvmOverhead+usualShare)
 	case fixedHeap && l.heap > 0 && l.share() < leastShare:
 		l.container = max(least, l.heap+jvmOverhead+usualShare)
-		l.warnf("%s is final and leaves the Go task no room in %d MB, so gomr asks for %d", keys.options, asked, l.container)
+		l.warnf("%s is final and leaves the Go task no room in %d MB, so gomr asks for %d",
+			keys.options, asked, l.container)
 	case asked < least:
 		l.warnf("%s=%d is too little for %s, so gomr asks for %d", keys.memory, asked, why, least)
 	}
 	if fixedHeap {
 		l.heap = cmp.Or(l.heap, l.container*8/10) // as Hadoop fills it in
 		if l.share() < leastShare {
-			l.warnf("%s is final, and a heap of %d MB leaves the Go task little room in a %s container of %d MB", keys.options, l.heap, keys.kind, l.container)
+			l.warnf("%s is final, and a heap of %d MB leaves the Go task little room in a %s container of %d MB",
+				keys.options, l.heap, keys.kind, l.container)
 		}
 		return l, r.Err()
 	}
@@ -104,7 +107,8 @@ func planContainer(c *conf.Conf, keys containerKeys) (layout, error) {
 		l.heap = min(l.container*3/8, mostHeap)
 		l.options = fmt.Sprintf("%s -Xmx%dm", regexp.MustCompile(`-Xm[xsn]\S+`).ReplaceAllString(l.options, ""), l.heap)
 		if given > 0 {
-			l.warnf("a heap of %d MB leaves the Go task no room in a %s container of %d MB, so the JVM gets %d", given, keys.kind, l.container, l.heap)
+			l.warnf("a heap of %d MB leaves the Go task no room in a %s container of %d MB, so the JVM gets %d",
+				given, keys.kind, l.container, l.heap)
 		}
 	}
 	l.options = leanJVM + " " + strings.TrimSpace(l.options)
@@ -115,11 +119,21 @@ func (l *layout) warnf(format string, args ...any) {
 	l.warnings = append(l.warnings, fmt.Sprintf(format, args...))
 }
 
-// heapOf returns the size in MB that the last -Xmx gives, or 0.
-func heapOf(options string) (mb int) {
-	for _, m := range regexp.MustCompile(`-Xmx(\d{1,15})([kKmMgG]?)`).FindAllStringSubmatch(options, -1) {
-		size, _ := strconv.ParseFloat(m[1], 64) // the pattern has checked it
-		mb = int(math.Ceil(size * map[string]float64{"": 1.0 / (1 << 20), "k": 1.0 / 1024, "m": 1, "g": 1024}[strings.ToLower(m[2])]))
+// parseHeapSize returns the size in MB that the last -Xmx gives, or 0.
+func parseHeapSize(options string) (mb int) {
+	matches := regexp.MustCompile(`-Xmx(\d{1,15})([kKmMgG]?)`).FindAllStringSubmatch(options, -1)
+	if len(matches) == 0 {
+		return 0
 	}
-	return mb
+	last := matches[len(matches)-1]
+	size, _ := strconv.ParseFloat(last[1], 64) // the pattern has checked it
+	switch strings.ToLower(last[2]) {
+	case "":
+		size /= 1 << 20
+	case "k":
+		size /= 1 << 10
+	case "g":
+		size *= 1 << 10
+	}
+	return int(math.Ceil(size))
 }

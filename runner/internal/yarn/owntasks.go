@@ -36,13 +36,15 @@ func steersCluster(c *conf.Conf, key string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	}
 	value, _ := c.String(key, "")
-	switch {
-	case c.Sensitive(key) || !fitsXML(key+value):
+	if c.Sensitive(key) || !fitsXML(key+value) {
 		return false
-	case starts("mapreduce.job.", "mapreduce.map.output.", "mapred.") && strings.HasSuffix(key, ".class"):
-		return strings.Contains(key, ".plugin.") || strings.Contains(key, ".collector.") || strings.Contains(key, ".speculator.")
 	}
-	return !starts("gomr.", "stream.", "textinputformat.", "mapreduce.input.", "mapreduce.output.", "mapreduce.partition.")
+	if starts("mapreduce.job.", "mapreduce.map.output.", "mapred.") && strings.HasSuffix(key, ".class") {
+		has := func(word string) bool { return strings.Contains(key, word) }
+		return has(".plugin.") || has(".collector.") || has(".speculator.")
+	}
+	isAboutRecords := starts("textinputformat.", "mapreduce.input.", "mapreduce.output.", "mapreduce.partition.")
+	return !isAboutRecords && !starts("gomr.", "stream.")
 }
 
 func (k ownTasks) describe(s *submission, c *conf.Conf) (err error) {
@@ -51,7 +53,8 @@ func (k ownTasks) describe(s *submission, c *conf.Conf) (err error) {
 		return err
 	}
 	if s.binary.dynamic {
-		s.warnings = append(s.warnings, "the binary was built with cgo, so the nodes need a C library that fits it; CGO_ENABLED=0 builds one for any node")
+		s.warnf("the binary was built with cgo, so the nodes need a C library that fits it; " +
+			"CGO_ENABLED=0 builds one for any node")
 	}
 	if err := s.sizeContainers(c); err != nil {
 		return err
@@ -65,16 +68,17 @@ func (k ownTasks) describe(s *submission, c *conf.Conf) (err error) {
 		"stream.map.input.ignoreKey":      "false",
 		"stream.non.zero.exit.is.failure": "true",
 		format.DelimiterKey.Name:          "\n",
-		format.MinSplitKey.Name:           strconv.Itoa(container.TicksPerTask),
+		format.MinSplitKey.Name:           strconv.Itoa(container.DummySplitSize),
 	})
 	s.args = []string{
 		"-io", "rawbytes", "-lazyOutput", "-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
-		"-mapper", container.Command("mapper"), "-reducer", container.Command("reducer"), "-numReduceTasks", strconv.Itoa(k.job.Reducers),
+		"-mapper", container.Command("mapper"), "-reducer", container.Command("reducer"),
+		"-numReduceTasks", strconv.Itoa(k.job.Reducers),
 	}
 	return nil
 }
 
-// stageInput writes the ticks, from which Hadoop makes one map task for each of the plan's.
+// stageInput writes the dummy input, from which Hadoop makes as many map tasks as the plan has.
 func (ownTasks) stageInput(ctx context.Context, j *jobRun) ([]fs.Path, error) {
 	if len(j.Maps) == 0 { // reducers wait to hear from at least one
 		j.Maps = [][]format.Split{nil}
@@ -94,8 +98,8 @@ func (ownTasks) stageInput(ctx context.Context, j *jobRun) ([]fs.Path, error) {
 		}
 	}
 	j.keys[serversKey.Name] = strings.Join(servers, ",")
-	ticks := j.scratch.Join(container.TicksName)
-	return []fs.Path{ticks}, container.WriteTicks(ctx, ticks, len(j.Maps))
+	dummy := j.scratch.Join(container.DummyInputName)
+	return []fs.Path{dummy}, container.WriteDummyInput(ctx, dummy, len(j.Maps))
 }
 
 // check wants one report for each task, and every byte that it tells of. It also notes the reducers' loads.
@@ -134,7 +138,8 @@ func (j *jobRun) checkTasks(committed map[raw.ID]int, reduce bool, tasks int) er
 			mayDrop--
 			j.drop(id)
 		default:
-			return fmt.Errorf("it committed %d attempts of %s", committed[id], taskName(status.Attempt{Reduce: reduce, Task: i}))
+			name := taskName(status.Attempt{Reduce: reduce, Task: i})
+			return fmt.Errorf("it committed %d attempts of %s", committed[id], name)
 		}
 	}
 	return nil
@@ -170,5 +175,6 @@ func (j *jobRun) plannedInput(mapTask int) string {
 }
 
 func (ownTasks) whySilent(j *jobRun) string {
-	return fmt.Sprintf("the nodes may not run this binary for %s (see %s), or it cannot reach HDFS", j.binary.arch, binaryKey)
+	return fmt.Sprintf("the nodes may not run this binary for %s (see %s), or it cannot reach HDFS",
+		j.binary.arch, binaryKey)
 }

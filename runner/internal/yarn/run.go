@@ -55,7 +55,8 @@ func (e *Engine) Run(ctx context.Context, plan *task.Plan, job *status.Job, watc
 	}
 	defer removeDir()
 	j := &jobRun{
-		Plan: plan, submission: s, scratch: plan.Stage.Scratch().Join(job.ID), manager: manager, status: job, watcher: watcher,
+		Plan: plan, submission: s, scratch: plan.Stage.Scratch().Join(job.ID),
+		manager: manager, status: job, watcher: watcher,
 		submitter: client.Submitter{Mapred: e.mapred, Dir: dir, ConfDir: plan.Conf.Dir()},
 	}
 	return advise(j.run(ctx))
@@ -90,6 +91,10 @@ func (j *jobRun) run(ctx context.Context) error {
 	return nil
 }
 
+func (j *jobRun) noticef(format string, args ...any) {
+	j.watcher.Notice(j.status, fmt.Sprintf(format, args...))
+}
+
 // submit sets j.job if there is an application, even after a failure.
 func (j *jobRun) submit(ctx context.Context) error {
 	failure := j.submitter.Submit(ctx, j.keys, j.args, func(id client.ID) { j.noteID(ctx, id) })
@@ -102,7 +107,9 @@ func (j *jobRun) submit(ctx context.Context) error {
 		}
 	}
 	if len(found) == 0 {
-		return cmp.Or(failure, err, fmt.Errorf("the job was submitted, but the ResourceManager has no application with the tag %s", tagOf(j.status.ID)))
+		missing := fmt.Errorf("the job was submitted, but the ResourceManager has no application with the tag %s",
+			tagOf(j.status.ID))
+		return cmp.Or(failure, err, missing)
 	}
 	j.job = j.manager.Follow(found[0], j.Job.Reducers)
 	j.noteID(ctx, j.job.ID)
@@ -110,7 +117,7 @@ func (j *jobRun) submit(ctx context.Context) error {
 		return fmt.Errorf("%w: %s", client.ErrRefused, client.Gist(j.job.Diagnostics))
 	}
 	j.status.Application, j.status.TrackingURL = j.id.String(), j.job.TrackingURL
-	j.watcher.Notice(j.status, fmt.Sprintf("Submitted %s to the queue %s: %s", j.id, j.job.Queue, j.job.TrackingURL))
+	j.noticef("Submitted %s to the queue %s: %s", j.id, j.job.Queue, j.job.TrackingURL)
 	return failure
 }
 
@@ -143,11 +150,11 @@ func (j *jobRun) follow(ctx context.Context) error {
 			return err
 		}
 		if j.job.Away != nil && !wasAway {
-			j.watcher.Notice(j.status, fmt.Sprintf("%v; gomr keeps trying", j.job.Away))
+			j.noticef("%v; gomr keeps trying", j.job.Away)
 		}
 		if j.job.State == status.Planned && !toldWaiting && time.Since(submitted) > longWait {
 			toldWaiting = true
-			j.watcher.Notice(j.status, fmt.Sprintf("%s is still waiting to start: %s", j.id, client.Gist(j.job.Diagnostics)))
+			j.noticef("%s is still waiting to start: %s", j.id, client.Gist(j.job.Diagnostics))
 		}
 		if err := j.takeAttempts(ctx); err != nil {
 			return err
@@ -175,9 +182,9 @@ func (j *jobRun) clearUp(ctx context.Context) {
 	}
 	if j.job != nil && !j.job.Ended() {
 		if err := kill(context.WithoutCancel(ctx), j.manager, j.Conf, j.id); err != nil {
-			j.watcher.Notice(j.status, fmt.Sprintf("warning: %s may still be running; end it with yarn application -kill: %v", j.id, err))
+			j.noticef("warning: %s may still be running; end it with yarn application -kill: %v", j.id, err)
 		} else {
-			j.watcher.Notice(j.status, fmt.Sprint("Killed ", j.id))
+			j.noticef("Killed %s", j.id)
 		}
 	}
 	if j.id == (client.ID{}) {

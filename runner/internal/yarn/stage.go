@@ -87,7 +87,8 @@ func (j *jobRun) fetchObjects(ctx context.Context, files []side.File) error {
 		if !files[i].Source.IsObjectStore() {
 			continue
 		}
-		copied, err := j.Systems.Local(filepath.Join(j.submitter.Dir, fmt.Sprint("object", i, "-", files[i].Source.Base())))
+		name := fmt.Sprint("object", i, "-", files[i].Source.Base())
+		copied, err := j.Systems.Local(filepath.Join(j.submitter.Dir, name))
 		if err == nil {
 			err = side.Copy(ctx, files[i].Source, copied.Name)
 		}

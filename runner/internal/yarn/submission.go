@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -57,10 +58,15 @@ func newSubmission(job *raw.Job, c *conf.Conf) (*submission, error) {
 	for _, key := range slices.Sorted(maps.Keys(s.required)) {
 		s.keys[key] = s.required[key]
 		if value, set, _ := c.Lookup(key); set && c.IsFinal(key) && strings.TrimSpace(value) != s.keys[key] {
-			return nil, c.Refuse(key, unsupported.Errorf("it is final, and gomr's own tasks on YARN need %q; %s", s.keys[key], runLocally))
+			why := unsupported.Errorf("it is final, and gomr's own tasks on YARN need %q; %s", s.keys[key], runLocally)
+			return nil, c.Refuse(key, why)
 		}
 	}
 	return s, s.redact(c)
+}
+
+func (s *submission) warnf(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
 }
 
 // redact has Hadoop keep the values that hold a secret out of its history.
@@ -96,21 +102,24 @@ func hadoopKeys(c *conf.Conf, passes func(c *conf.Conf, key string) bool) (map[s
 			}
 		}
 		if !fitsXML(key + keys[key]) {
-			return nil, c.Invalid(key, "Hadoop's job file cannot hold a control character, or text that is not UTF-8; "+runLocally)
+			return nil, c.Invalid(key,
+				"Hadoop's job file cannot hold a control character, or text that is not UTF-8; "+runLocally)
 		}
 	}
 	return keys, nil
 }
 
 func fitsXML(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' })
+	isControl := func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\n\r", r) }
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, isControl)
 }
 
 // setInputs names paths to Hadoop, which takes each for a pattern. All but the last go in the configuration, since
 // a command line has no room for many.
 func (s *submission) setInputs(paths []fs.Path) {
 	// -input is cut at any comma outside braces.
-	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `,`, `{\,}`)
+	literal := strings.NewReplacer(
+		`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `,`, `{\,}`)
 	patterns := make([]string, len(paths))
 	for i, p := range paths {
 		patterns[i] = p.FS.URI() + literal.Replace(p.Name)

@@ -22,7 +22,8 @@ func defined(pairs ...string) *conf.Conf {
 }
 
 func TestContainersHaveRoomForBoth(t *testing.T) {
-	const unchecked, memory, options = "yarn.nodemanager.vmem-check-enabled=false", "mapreduce.map.memory.mb=", "mapreduce.map.java.opts="
+	const unchecked = "yarn.nodemanager.vmem-check-enabled=false"
+	const memory, options = "mapreduce.map.memory.mb=", "mapreduce.map.java.opts="
 	for _, test := range []struct {
 		keys      []string
 		container int
@@ -49,7 +50,10 @@ func TestContainersHaveRoomForBoth(t *testing.T) {
 
 func TestHadoopSeesWhatSteersTheCluster(t *testing.T) {
 	serving = true
-	passed := []string{"mapreduce.job.queuename=q", "mapreduce.job.priority=HIGH", "mapreduce.map.speculative=false", "mapreduce.reduce.cpu.vcores=3"}
+	passed := []string{
+		"mapreduce.job.queuename=q", "mapreduce.job.priority=HIGH",
+		"mapreduce.map.speculative=false", "mapreduce.reduce.cpu.vcores=3",
+	}
 	kept := []string{
 		"db.password=x", "mapreduce.job.outputformat.class=sequence", "mapreduce.output.fileoutputformat.compress=true",
 		"mapreduce.input.fileinputformat.split.maxsize=1m", "own.separator=\x01",
@@ -74,7 +78,8 @@ func TestFinalPropertiesAreRespected(t *testing.T) {
 	serving = true
 	submit := func(key, value string) (*submission, error) {
 		site := filepath.Join(t.TempDir(), "site.xml")
-		text := fmt.Sprintf("<configuration><property><name>%s</name><value>%s</value><final>true</final></property></configuration>", key, value)
+		property := fmt.Sprintf("<name>%s</name><value>%s</value><final>true</final>", key, value)
+		text := "<configuration><property>" + property + "</property></configuration>"
 		c, err := conf.New(), os.WriteFile(site, []byte(text), 0o600)
 		if err := cmp.Or(err, c.AddFiles(conf.SiteFile, site)); err != nil {
 			t.Fatal(err)
@@ -90,10 +95,12 @@ func TestFinalPropertiesAreRespected(t *testing.T) {
 	if got := s.keys["mapreduce.map.java.opts"] + " " + s.keys["mapreduce.map.memory.mb"]; got != "-Xmx900m 1540" {
 		t.Errorf("the options and the container are %s", got)
 	}
-	if said := strings.Join(s.warnings, "\n"); strings.Contains(said, "the JVM gets") || !strings.Contains(said, "is final") {
+	said := strings.Join(s.warnings, "\n")
+	if strings.Contains(said, "the JVM gets") || !strings.Contains(said, "is final") {
 		t.Errorf("the warnings are %q", said)
 	}
-	if _, err := submit("mapreduce.job.ubertask.enable", "true"); err == nil || !strings.Contains(err.Error(), "it is final") {
+	_, err = submit("mapreduce.job.ubertask.enable", "true")
+	if err == nil || !strings.Contains(err.Error(), "it is final") {
 		t.Errorf("a final uber mode gave %v", err)
 	}
 }
@@ -108,7 +115,8 @@ func TestRefusals(t *testing.T) {
 		{new(raw.Job), binaryKey.Name + "=/bin/sh", "GOOS=linux"},
 		{streaming, "stream.map.output.field.separator=\x01", "control character"},
 	} {
-		if _, err := newSubmission(test.job, defined(test.key)); err == nil || !strings.Contains(err.Error(), test.message) {
+		_, err := newSubmission(test.job, defined(test.key))
+		if err == nil || !strings.Contains(err.Error(), test.message) {
 			t.Errorf("%q gave %v, want %q", test.key, err, test.message)
 		}
 	}

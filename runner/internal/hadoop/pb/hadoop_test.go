@@ -212,7 +212,8 @@ func (s schema) checkConstant(spec *ast.ValueSpec) error {
 		if ending == "" {
 			ending = theirs.GetName()
 		}
-		if strconv.Itoa(int(theirs.GetNumber())) == value && strings.HasSuffix(plain(spec.Names[0].Name), plain(ending)) {
+		sameName := strings.HasSuffix(plain(spec.Names[0].Name), plain(ending))
+		if sameName && strconv.Itoa(int(theirs.GetNumber())) == value {
 			return nil
 		}
 	}

@@ -101,7 +101,9 @@ func (c *conn) logIn(user, password string, least ipc.Protection) error {
 
 // exchange takes one step of the login.
 func (c *conn) exchange(payload []byte, ciphers ...hdfspb.CipherOption) (hdfspb.DataTransferEncryptorMessage, error) {
-	step := hdfspb.DataTransferEncryptorMessage{Status: hdfspb.EncryptorSuccess, Payload: payload, CipherOption: ciphers}
+	step := hdfspb.DataTransferEncryptorMessage{
+		Status: hdfspb.EncryptorSuccess, Payload: payload, CipherOption: ciphers,
+	}
 	if _, err := c.out.Write(pb.AppendDelimited(nil, step)); err != nil {
 		return hdfspb.DataTransferEncryptorMessage{}, err
 	}

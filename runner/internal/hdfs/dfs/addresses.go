@@ -40,9 +40,13 @@ func declarePort(kind, usual, help string) Port {
 func Nameservice(c *conf.Conf, authority string) string {
 	name, _, hasPort := strings.Cut(authority, ":")
 	ids, _ := nameNodesKey.At("dfs.ha.namenodes." + name).Get(c)
+	if len(ids) > 0 {
+		return name
+	}
 	services, _ := servicesKey.Get(c)
 	_, hasAddress := c.Winner(RPC.Key + "." + name)
-	if len(ids) > 0 || !hasPort && (hasAddress || slices.Contains(services, name)) {
+	isDeclared := hasAddress || slices.Contains(services, name)
+	if isDeclared && !hasPort {
 		return name
 	}
 	return ""
@@ -66,7 +70,9 @@ func (p Port) Addresses(c *conf.Conf, authority string) (addresses []string, err
 	for _, suffix := range suffixes {
 		rpc := strings.TrimSpace(RPC.key.At(RPC.Key + suffix).Read(r))
 		if rpc == "" && suffix != "."+service {
-			return nil, conf.Errorf("nameservice %s has the NameNode %s, but %s is not set", service, suffix[len(service)+2:], RPC.Key+suffix)
+			id := strings.TrimPrefix(suffix, "."+service+".")
+			return nil, conf.Errorf("nameservice %s has the NameNode %s, but %s is not set",
+				service, id, RPC.Key+suffix)
 		}
 		address, err := withPort(cmp.Or(rpc, service), RPC.usual)
 		if err == nil && p != RPC {

@@ -50,9 +50,9 @@ func WholeACL(entries []string, mode os.FileMode) string {
 	return strings.Join(slices.Concat(owner, own, rest, entries[len(own):]), ",")
 }
 
-// SetACL is fs.Attributes's.
+// SetACL replaces a file's lists. It removes them first, or a default list that acl lacks would stay.
 func SetACL(ctx context.Context, editor fs.ACLEditor, name, acl string) error {
-	if err := editor.EditACL(ctx, name, fs.RemoveACL, ""); err != nil || acl == "" { // else a default list that acl lacks would stay
+	if err := editor.EditACL(ctx, name, fs.RemoveACL, ""); err != nil || acl == "" {
 		return err
 	}
 	return editor.EditACL(ctx, name, fs.ReplaceEntries, acl)

@@ -8,7 +8,7 @@ import (
 	"gomr/runner/fs"
 )
 
-// CompositeChecksum is a file's under dfs.checksum.combine.mode=COMPOSITE_CRC, which no block size changes. WebHDFS
+// CompositeChecksum sums a file as dfs.checksum.combine.mode=COMPOSITE_CRC does, whatever its block size. WebHDFS
 // cannot be asked for it, so the file is read.
 func CompositeChecksum(ctx context.Context, p fs.Path) (fs.Checksum, error) {
 	f, err := p.Open(ctx)

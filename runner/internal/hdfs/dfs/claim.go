@@ -28,9 +28,9 @@ type claim struct {
 	released atomic.Bool
 }
 
-// Claim is fs.Claimer's, for a path on HDFS.
+// Claim joins the queue in a folder, and fails with fs.ErrHeld if a live process is ahead.
 func Claim(ctx context.Context, queue fs.Path) (fs.Claim, error) {
-	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
+	heartbeats, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c := &claim{ticket: queue.Join(process.This().Ticket()), stop: stop}
 	if err := c.contend(ctx); err != nil {
 		ctx, release := fs.CleanUpContext(ctx)
@@ -38,7 +38,7 @@ func Claim(ctx context.Context, queue fs.Path) (fs.Claim, error) {
 		_ = c.Release(ctx)
 		return nil, err
 	}
-	go c.beat(beating)
+	go c.sendHeartbeats(heartbeats)
 	return c, nil
 }
 
@@ -94,7 +94,7 @@ func (c *claim) enqueue(ctx context.Context) error {
 	}
 }
 
-func (c *claim) beat(ctx context.Context) {
+func (c *claim) sendHeartbeats(ctx context.Context) {
 	for wait.Sleep(ctx, process.HeartbeatEvery) == nil {
 		if errors.Is(c.Check(ctx), ipc.ErrClosed) { // a loss is reported by the holder's own Check
 			return

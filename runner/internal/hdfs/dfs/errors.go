@@ -35,14 +35,15 @@ func (s *Settings) Fail(op, name string, err error) error {
 	}
 	err = Cause(err)
 	refusal, refused := errors.AsType[*ipc.Exception](err)
+	says := func(text string) bool { return refused && strings.Contains(refusal.Message, text) }
 	switch {
-	case refused && strings.Contains(refusal.Message, "has been disabled"):
+	case says("has been disabled"):
 		err = fmt.Errorf("%w: %s", errors.ErrUnsupported, refusal)
-	case errors.Is(err, syscall.ENOTEMPTY), refused && strings.Contains(refusal.Message, "is not empty"): // which would pass for os.ErrExist
+	case errors.Is(err, syscall.ENOTEMPTY), says("is not empty"): // which would pass for os.ErrExist
 		err = syscall.ENOTEMPTY
 	case errors.Is(err, os.ErrNotExist):
 		err = syscall.ENOENT
-	case errors.Is(err, os.ErrExist), refused && op == "create" && refusal.Class == "AlreadyBeingCreatedException":
+	case errors.Is(err, os.ErrExist), op == "create" && ipc.IsException(err, "AlreadyBeingCreatedException"):
 		err = syscall.EEXIST
 	case errors.Is(err, os.ErrPermission):
 		user, _ := s.User() // who has just been refused
@@ -53,11 +54,15 @@ func (s *Settings) Fail(op, name string, err error) error {
 
 // IsBelowFile recognises a name below a plain file, which a NameNode reports as a lack of permission.
 func IsBelowFile(ctx context.Context, system fs.FS, name string, err error) bool {
-	if name == "/" || !errors.Is(err, os.ErrPermission) && !errors.Is(err, syscall.ENOTDIR) {
+	mayBe := errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
+	if !mayBe || name == "/" {
 		return false
 	}
 	parent, err := system.Stat(ctx, path.Dir(name))
-	return errors.Is(err, os.ErrNotExist) || err == nil && !parent.Dir
+	if err != nil {
+		return errors.Is(err, os.ErrNotExist)
+	}
+	return !parent.Dir
 }
 
 // RenameFailure is os.ErrExist for the refusal of a rename that may not replace its target. A NameNode has other

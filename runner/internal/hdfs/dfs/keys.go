@@ -1,4 +1,4 @@
-// Package dfs is what the two ways into HDFS share: its settings, its addresses, its claims and the shape of its errors.
+// Package dfs is what the two ways into HDFS share: settings, addresses, claims and the shape of errors.
 package dfs
 
 import (
@@ -22,12 +22,15 @@ var (
 	readRetriesKey = conf.IntKey("dfs.client.max.block.acquire.failures", 3,
 		"The delayed retries when no replica of a block can be read.").AtLeast(0).If(login.OnCluster)
 	readPauseKey = conf.IntKey("dfs.client.retry.window.base", 3000,
-		"The milliseconds before the first such retry. The second waits twice as long, and so on.").AtLeast(0).If(login.OnCluster)
-	dataTimeoutKey = conf.IntKey("dfs.client.socket-timeout", 60_000, "The milliseconds for which a DataNode may be silent.").If(login.OnCluster)
-	retryWindowKey = conf.IntKey("gomr.hdfs.retry.ms", 60_000, "The milliseconds for which calls are repeated during an outage or a failover. "+
-		"A NameNode that says it is starting gets ten times as long.").If(login.OnCluster)
-	checksumModeKey = conf.ParsedKey("dfs.checksum.combine.mode", "MD5MD5CRC", "What `fs -checksum` prints.", parseChecksumMode).
-			Accepts("MD5MD5CRC or COMPOSITE_CRC").If(login.OnCluster)
+		"The milliseconds before the first such retry. The second waits twice as long, and so on.").
+		AtLeast(0).If(login.OnCluster)
+	dataTimeoutKey = conf.IntKey("dfs.client.socket-timeout", 60_000,
+		"The milliseconds for which a DataNode may be silent.").If(login.OnCluster)
+	retryWindowKey = conf.IntKey("gomr.hdfs.retry.ms", 60_000,
+		"The milliseconds for which calls are repeated during an outage or a failover. "+
+			"A NameNode that says it is starting gets ten times as long.").If(login.OnCluster)
+	checksumModeKey = conf.ParsedKey("dfs.checksum.combine.mode", "MD5MD5CRC",
+		"What `fs -checksum` prints.", parseChecksumMode).Accepts("MD5MD5CRC or COMPOSITE_CRC").If(login.OnCluster)
 )
 
 func checkBlockSize(size int64) error {
@@ -42,7 +45,7 @@ func parseChecksumMode(value string) (composite bool, err error) {
 	return value == "COMPOSITE_CRC", nil
 }
 
-// Settings are one file system's.
+// Settings are read once, when a file system is opened.
 type Settings struct {
 	Conf *conf.Conf
 	URI  string
@@ -66,11 +69,12 @@ func NewSettings(c *conf.Conf, uri string) (Settings, error) {
 		Conf: c, URI: uri, User: sync.OnceValues(func() (*login.User, error) { return login.Current(c) }),
 		Umask: fs.UmaskKey.Read(r), BlockSize: blockSizeKey.Read(r), Replication: replicationKey.Read(r),
 		ReadRetries: readRetriesKey.Read(r), ReadPause: time.Duration(readPauseKey.Read(r)) * time.Millisecond,
-		DataTimeout: ipc.Timeout(r, dataTimeoutKey), RetryWindow: ipc.Timeout(r, retryWindowKey), CompositeChecksums: checksumModeKey.Read(r),
+		DataTimeout: ipc.Timeout(r, dataTimeoutKey), RetryWindow: ipc.Timeout(r, retryWindowKey),
+		CompositeChecksums: checksumModeKey.Read(r),
 	}, r.Err()
 }
 
-// Home is fs.Home's.
+// Home returns /user/NAME. On a cluster with Kerberos it needs the user's credentials.
 func (s *Settings) Home() (string, error) {
 	user, err := s.User()
 	if err != nil {

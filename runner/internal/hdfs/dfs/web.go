@@ -37,7 +37,9 @@ func Send(web *login.Web, daemon string, request *http.Request) (*http.Response,
 		cancel(nil)
 		return nil, asLinkError(request, daemon, err)
 	}
-	response.Body = &timedBody{ReadCloser: response.Body, request: request, daemon: daemon, ctx: ctx, cancel: cancel, idle: web.Timeout}
+	response.Body = &timedBody{
+		ReadCloser: response.Body, request: request, daemon: daemon, ctx: ctx, cancel: cancel, idle: web.Timeout,
+	}
 	if response.StatusCode < http.StatusBadRequest {
 		return response, nil
 	}

@@ -12,8 +12,6 @@ import (
 	"gomr/runner/internal/hdfs/dfs"
 )
 
-// The methods in this file are those of package fs's interfaces.
-
 func (w *FS) Chmod(ctx context.Context, name string, mode os.FileMode) error {
 	return w.do(ctx, "chmod", put("SETPERMISSION", name, "permission", octal(mode)))
 }
@@ -23,7 +21,8 @@ func (w *FS) Chown(ctx context.Context, name, owner, group string) error {
 }
 
 func (w *FS) Chtimes(ctx context.Context, name string, accessed, modified time.Time) error {
-	return w.do(ctx, "chtimes", put("SETTIMES", name, "accesstime", fmt.Sprint(dfs.Millis(accessed)), "modificationtime", fmt.Sprint(dfs.Millis(modified))))
+	atime, mtime := fmt.Sprint(dfs.Millis(accessed)), fmt.Sprint(dfs.Millis(modified))
+	return w.do(ctx, "chtimes", put("SETTIMES", name, "accesstime", atime, "modificationtime", mtime))
 }
 
 func (w *FS) CheckAccess(ctx context.Context, name string, right fs.Right) error {
@@ -31,8 +30,10 @@ func (w *FS) CheckAccess(ctx context.Context, name string, right fs.Right) error
 }
 
 func (w *FS) Mark(ctx context.Context, name string) (string, error) {
-	type attribute struct{ Name, Value string }
-	reply, err := ask[struct{ XAttrs []attribute }](ctx, w, "read the attributes of", get("GETXATTRS", name, "encoding", "hex"))
+	type attributes struct {
+		XAttrs []struct{ Name, Value string }
+	}
+	reply, err := ask[attributes](ctx, w, "read the attributes of", get("GETXATTRS", name, "encoding", "hex"))
 	for _, a := range reply.XAttrs {
 		if a.Name == dfs.MarkAttribute {
 			text, err := hex.DecodeString(strings.TrimPrefix(a.Value, "0x"))
@@ -43,7 +44,9 @@ func (w *FS) Mark(ctx context.Context, name string) (string, error) {
 }
 
 func (w *FS) SetMark(ctx context.Context, name, text string) error {
-	return w.do(ctx, "mark", put("SETXATTR", name, "xattr.name", dfs.MarkAttribute, "xattr.value", fmt.Sprintf("0x%x", text), "flag", "CREATE,REPLACE"))
+	value := fmt.Sprintf("0x%x", text)
+	c := put("SETXATTR", name, "xattr.name", dfs.MarkAttribute, "xattr.value", value, "flag", "CREATE,REPLACE")
+	return w.do(ctx, "mark", c)
 }
 
 func (w *FS) ACL(ctx context.Context, name string) (string, error) {
@@ -82,7 +85,8 @@ type locatedBlocks struct {
 }
 
 func (w *FS) locate(ctx context.Context, name string, parameters ...string) (locatedBlocks, error) {
-	reply, err := ask[struct{ LocatedBlocks locatedBlocks }](ctx, w, "locate", get("GET_BLOCK_LOCATIONS", name, parameters...))
+	c := get("GET_BLOCK_LOCATIONS", name, parameters...)
+	reply, err := ask[struct{ LocatedBlocks locatedBlocks }](ctx, w, "locate", c)
 	return reply.LocatedBlocks, err
 }
 
@@ -106,7 +110,8 @@ func (w *FS) IsBeingWritten(ctx context.Context, name string) (bool, error) {
 }
 
 func (w *FS) TrashInterval(ctx context.Context) (time.Duration, error) {
-	reply, err := ask[struct{ FsServerDefaults struct{ TrashInterval int64 } }](ctx, w, "ask", get("GETSERVERDEFAULTS", "/"))
+	type defaults struct{ TrashInterval int64 }
+	reply, err := ask[struct{ FsServerDefaults defaults }](ctx, w, "ask", get("GETSERVERDEFAULTS", "/"))
 	return time.Duration(reply.FsServerDefaults.TrashInterval) * time.Minute, err
 }
 
@@ -114,7 +119,10 @@ func (w *FS) Summary(ctx context.Context, name string) (fs.Summary, error) {
 	type summary struct{ DirectoryCount, FileCount, Length, SpaceConsumed, Quota, SpaceQuota int64 }
 	reply, err := ask[struct{ ContentSummary summary }](ctx, w, "sum", get("GETCONTENTSUMMARY", name))
 	s := reply.ContentSummary
-	return fs.Summary{Folders: s.DirectoryCount, Files: s.FileCount, Size: s.Length, Space: s.SpaceConsumed, NameQuota: s.Quota, SpaceQuota: s.SpaceQuota}, err
+	return fs.Summary{
+		Folders: s.DirectoryCount, Files: s.FileCount, Size: s.Length, Space: s.SpaceConsumed,
+		NameQuota: s.Quota, SpaceQuota: s.SpaceQuota,
+	}, err
 }
 
 func (w *FS) Space(ctx context.Context, name string) (fs.Space, error) {

@@ -21,13 +21,15 @@ import (
 	"gomr/runner/internal/login"
 )
 
-var policyKey = conf.StringKey("dfs.http.policy", "HTTP_ONLY", "With HTTPS_ONLY, gomr reaches the WebHDFS of an hdfs: path over TLS.").If(login.OnCluster)
+var policyKey = conf.StringKey("dfs.http.policy", "HTTP_ONLY",
+	"With HTTPS_ONLY, gomr reaches the WebHDFS of an hdfs: path over TLS.").If(login.OnCluster)
 
 func init() {
 	for scheme, port := range map[string]dfs.Port{"webhdfs": dfs.HTTP, "swebhdfs": dfs.HTTPS} {
-		fs.Register(scheme, fs.Scheme{CheckName: dfs.CheckName, Open: func(systems *fs.Systems, authority string) (fs.FS, error) {
+		opener := func(systems *fs.Systems, authority string) (fs.FS, error) {
 			return open(systems.Conf(), scheme, port, authority)
-		}})
+		}
+		fs.Register(scheme, fs.Scheme{CheckName: dfs.CheckName, Open: opener})
 	}
 }
 
@@ -36,10 +38,13 @@ type FS struct {
 	dfs.Settings
 	port      dfs.Port
 	namenodes ipc.Failover
-	token     func(u *login.User, address string) *login.Token
+	token     TokenFinder
 	clients   func() (clients, error)
 	dead      sync.Map // the HTTP addresses of DataNodes that have failed
 }
+
+// A TokenFinder returns the user's delegation token for the NameNode at an address, or nil.
+type TokenFinder func(u *login.User, address string) *login.Token
 
 type clients struct {
 	user               *login.User
@@ -71,7 +76,7 @@ func open(c *conf.Conf, scheme string, port dfs.Port, authority string) (*FS, er
 }
 
 // Beside returns the WebHDFS of the NameNodes behind an hdfs: URI. Its errors show that URI.
-func Beside(settings dfs.Settings, authority string, token func(u *login.User, address string) *login.Token) (*FS, error) {
+func Beside(settings dfs.Settings, authority string, token TokenFinder) (*FS, error) {
 	port := dfs.HTTP
 	if policy, _ := policyKey.Get(settings.Conf); strings.EqualFold(strings.TrimSpace(policy), "HTTPS_ONLY") {
 		port = dfs.HTTPS
@@ -80,22 +85,24 @@ func Beside(settings dfs.Settings, authority string, token func(u *login.User, a
 	return newFS(settings, port, addresses, token), err
 }
 
-func newFS(settings dfs.Settings, port dfs.Port, addresses []string, token func(*login.User, string) *login.Token) *FS {
+func newFS(settings dfs.Settings, port dfs.Port, addresses []string, token TokenFinder) *FS {
 	w := &FS{Settings: settings, port: port, token: token}
-	w.namenodes = ipc.Failover{Daemon: dfs.NameNode, Addresses: addresses, Window: w.RetryWindow, Longest: 2 * w.DataTimeout}
+	w.namenodes = ipc.Failover{
+		Daemon: dfs.NameNode, Addresses: addresses, Window: w.RetryWindow, Longest: 2 * w.DataTimeout,
+	}
 	w.clients = sync.OnceValues(func() (clients, error) {
 		user, err := w.User()
 		if err != nil {
 			return clients{}, err
 		}
 		r := w.Conf.Reader()
-		namenode, datanode := ipc.NewDialer(r, dfs.NameNode, ipc.Timeout(r, ipc.CallTimeoutKey)), ipc.NewDialer(r, datanode.Daemon, w.DataTimeout)
-		return clients{user, dfs.NewWeb(user, namenode), dfs.NewWeb(user, datanode)}, r.Err()
+		toNameNode := ipc.NewDialer(r, dfs.NameNode, ipc.Timeout(r, ipc.CallTimeoutKey))
+		toDataNodes := ipc.NewDialer(r, datanode.Daemon, w.DataTimeout)
+		return clients{user, dfs.NewWeb(user, toNameNode), dfs.NewWeb(user, toDataNodes)}, r.Err()
 	})
 	return w
 }
 
-// URI is fs.FS's.
 func (w *FS) URI() string { return w.Settings.URI }
 
 // Remedy says what must be open for this file system to work.
@@ -132,7 +139,8 @@ func (w *FS) send(ctx context.Context, c call, use func(response *http.Response,
 		query.Set(c.parameters[i], c.parameters[i+1])
 	}
 	target := url.URL{Scheme: "http", Path: "/webhdfs/v1" + c.name, RawQuery: query.Encode()}
-	target.RawPath = strings.NewReplacer(";", "%3B", "+", "%2B").Replace(target.EscapedPath()) // which the server would read otherwise
+	// A URL may have these two as they are, but the server would misread them.
+	target.RawPath = strings.NewReplacer(";", "%3B", "+", "%2B").Replace(target.EscapedPath())
 	if w.port == dfs.HTTPS {
 		target.Scheme = "https"
 	}

@@ -36,7 +36,8 @@ func (w *FS) viaDataNode(ctx context.Context, c call, try func(target *url.URL) 
 	tried := map[string]bool{}
 	for i := range maxRedirects {
 		asked := c
-		if i%4 != 3 { // an exclusion by host may hit a live node that shares it
+		excludes := i%4 != 3 // not always, since an exclusion by host may hit a live node that shares it
+		if excludes {
 			asked.parameters = append(slices.Clip(c.parameters), "excludedatanodes", strings.Join(excluded, ","))
 		}
 		var target *url.URL
@@ -44,13 +45,15 @@ func (w *FS) viaDataNode(ctx context.Context, c call, try func(target *url.URL) 
 			target, err = response.Location()
 			return err
 		})
-		if _, refused := errors.AsType[*ipc.Exception](err); refused && len(excluded) > 0 && i%4 != 3 {
+		if _, refused := errors.AsType[*ipc.Exception](err); refused && excludes && len(excluded) > 0 {
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		if _, isDead := w.dead.Load(target.Host); !tried[target.Host] && (!isDead || i > maxRedirects/2) {
+		_, isDead := w.dead.Load(target.Host)
+		isAvoided := isDead && i <= maxRedirects/2 // later it is the last hope
+		if !tried[target.Host] && !isAvoided {
 			failure, tried[target.Host] = try(target), true
 			if link, ok := errors.AsType[*ipc.LinkError](failure); !ok || link.Daemon != datanode.Daemon {
 				w.dead.Delete(target.Host)
@@ -71,7 +74,8 @@ func (w *FS) nameOfNode(ctx context.Context, c call, target *url.URL) string {
 	port, _ := strconv.Atoi(target.Port())
 	for _, block := range located.LocatedBlocks {
 		for _, node := range block.Locations {
-			if node.HostName == target.Hostname() && (node.InfoPort == port || node.InfoSecurePort == port) {
+			hasPort := node.InfoPort == port || node.InfoSecurePort == port
+			if hasPort && node.HostName == target.Hostname() {
 				return net.JoinHostPort(node.IPAddr, strconv.Itoa(node.XferPort))
 			}
 		}
@@ -96,7 +100,6 @@ func (w *FS) fetch(ctx context.Context, c call) (body io.ReadCloser, from string
 	return body, from, err
 }
 
-// Checksum is fs.Checksummer's.
 func (w *FS) Checksum(ctx context.Context, name string) (fs.Checksum, error) {
 	if w.CompositeChecksums {
 		return dfs.CompositeChecksum(ctx, fs.Path{FS: w, Name: name})
@@ -114,10 +117,10 @@ func (w *FS) Checksum(ctx context.Context, name string) (fs.Checksum, error) {
 	}
 	err = decode(body, &reply)
 	sum, _ := hex.DecodeString(reply.FileChecksum.Bytes)
-	return fs.Checksum{Algorithm: reply.FileChecksum.Algorithm, Bytes: sum[:min(len(sum), reply.FileChecksum.Length)]}, w.Fail("checksum", name, err)
+	sum = sum[:min(len(sum), reply.FileChecksum.Length)]
+	return fs.Checksum{Algorithm: reply.FileChecksum.Algorithm, Bytes: sum}, w.Fail("checksum", name, err)
 }
 
-// Open is fs.FS's.
 func (w *FS) Open(ctx context.Context, name string) (fs.Reader, error) {
 	info, err := w.Stat(ctx, name)
 	if err == nil && info.Dir {
@@ -145,17 +148,28 @@ type source struct {
 
 func (s *source) From(offset int64) (io.ReadCloser, error) {
 	size := s.window.Next(offset, s.info.Size)
-	body, gateway, err := s.fs.fetch(s.ctx, get("OPEN", s.name, "offset", fmt.Sprint(offset), "length", fmt.Sprint(size)))
+	c := get("OPEN", s.name, "offset", fmt.Sprint(offset), "length", fmt.Sprint(size))
+	body, gateway, err := s.fs.fetch(s.ctx, c)
 	// The node opens the file by its name, which may just have passed to another.
-	now, statErr := s.fs.Stat(s.ctx, s.name)
-	if errors.Is(statErr, os.ErrNotExist) || statErr == nil && (now.ID != s.info.ID || now.Size < s.info.Size) {
-		statErr = dfs.ErrChanged
-	}
-	if statErr != nil && err == nil {
+	changed := s.checkUnchanged()
+	if changed != nil && err == nil {
 		_ = body.Close()
 	}
 	s.gateway = gateway
-	return body, cmp.Or(statErr, err)
+	return body, cmp.Or(changed, err)
+}
+
+func (s *source) checkUnchanged() error {
+	now, err := s.fs.Stat(s.ctx, s.name)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return dfs.ErrChanged
+	case err != nil:
+		return err
+	case now.ID != s.info.ID, now.Size < s.info.Size:
+		return dfs.ErrChanged
+	}
+	return nil
 }
 
 func (s *source) Recover(offset int64, failures int, err error) error {

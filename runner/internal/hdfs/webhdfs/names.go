@@ -18,8 +18,6 @@ import (
 	"gomr/runner/internal/hdfs/dfs"
 )
 
-// The methods in this file are those of package fs's interfaces.
-
 type fileStatus struct {
 	PathSuffix, Type, Owner, Group, Permission              string
 	FileID, Length, BlockSize, AccessTime, ModificationTime int64
@@ -37,8 +35,9 @@ func octal(mode os.FileMode) string { return fmt.Sprintf("%o", uint32(dfs.Permis
 func (s fileStatus) info() fs.Info {
 	isDir := s.Type == "DIRECTORY"
 	return fs.Info{
-		Name: s.PathSuffix, ID: strconv.FormatInt(s.FileID, 10), Size: s.Length, Dir: isDir, Mode: dfs.Mode(parsePermission(s.Permission), isDir),
-		Owner: s.Owner, Group: s.Group, HasACL: s.ACLBit, ModTime: time.UnixMilli(s.ModificationTime), AccessTime: time.UnixMilli(s.AccessTime),
+		Name: s.PathSuffix, ID: strconv.FormatInt(s.FileID, 10), Size: s.Length, Dir: isDir,
+		Mode: dfs.Mode(parsePermission(s.Permission), isDir), Owner: s.Owner, Group: s.Group, HasACL: s.ACLBit,
+		ModTime: time.UnixMilli(s.ModificationTime), AccessTime: time.UnixMilli(s.AccessTime),
 		BlockSize: s.BlockSize, Replication: s.Replication,
 	}
 }
@@ -99,7 +98,8 @@ func (w *FS) checkFolder(ctx context.Context, name string) error {
 }
 
 func (w *FS) MkdirAll(ctx context.Context, name string) error {
-	return w.do(ctx, "mkdir", put("MKDIRS", name, "permission", octal(os.ModePerm&^w.Umask), "unmaskedpermission", octal(os.ModePerm)))
+	masked, unmasked := octal(os.ModePerm&^w.Umask), octal(os.ModePerm)
+	return w.do(ctx, "mkdir", put("MKDIRS", name, "permission", masked, "unmaskedpermission", unmasked))
 }
 
 func (w *FS) Rename(ctx context.Context, from, to string) error {
@@ -116,11 +116,14 @@ func (w *FS) rename(ctx context.Context, from, to, option string) error {
 	if err := cmp.Or(err, dfs.CheckName(to)); err != nil {
 		return w.Fail(op, to, err)
 	}
-	err = w.send(ctx, put("RENAME", from, "destination", to, "renameoptions", option), func(*http.Response, bool) error { return nil })
+	c := put("RENAME", from, "destination", to, "renameoptions", option)
+	err = w.send(ctx, c, func(*http.Response, bool) error { return nil })
 	if err == nil {
 		return nil
 	}
-	if target, statErr := w.Stat(ctx, to); statErr == nil && target.ID == source.ID && from != to { // by a try that lost its reply
+	target, statErr := w.Stat(ctx, to)
+	hasMoved := statErr == nil && target.ID == source.ID // by a try that lost its reply
+	if hasMoved && from != to {
 		return nil
 	}
 	return w.Fail(op, to, dfs.RenameFailure(ctx, fs.Path{FS: w, Name: to}, option != "NONE", err))
@@ -137,8 +140,12 @@ func (w *FS) remove(ctx context.Context, name string, all bool) error {
 	c := call{http.MethodDelete, "DELETE", name, []string{"recursive", strconv.FormatBool(all)}}
 	return w.Fail("remove", name, w.send(ctx, c, func(response *http.Response, unsure bool) error {
 		var reply struct{ Boolean bool }
-		if err := decode(response.Body, &reply); err != nil || reply.Boolean || all || unsure {
+		if err := decode(response.Body, &reply); err != nil {
 			return err
+		}
+		mayBeMissing := all || unsure
+		if reply.Boolean || mayBeMissing {
+			return nil
 		}
 		return os.ErrNotExist
 	}))
@@ -151,6 +158,7 @@ func (w *FS) Claim(ctx context.Context, name string) (fs.Claim, error) {
 }
 
 func (w *FS) Truncate(ctx context.Context, name string, size int64) (done bool, err error) {
-	reply, err := ask[struct{ Boolean bool }](ctx, w, "truncate", call{http.MethodPost, "TRUNCATE", name, []string{"newlength", fmt.Sprint(size)}})
+	c := call{http.MethodPost, "TRUNCATE", name, []string{"newlength", fmt.Sprint(size)}}
+	reply, err := ask[struct{ Boolean bool }](ctx, w, "truncate", c)
 	return reply.Boolean, err
 }

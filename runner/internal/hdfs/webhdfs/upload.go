@@ -21,24 +21,24 @@ import (
 	"gomr/runner/internal/ipc"
 )
 
-// Create is fs.FS's.
 func (w *FS) Create(ctx context.Context, name string) (fs.Writer, error) {
 	return w.CreateWith(ctx, name, w.BlockSize)
 }
 
-// CreateWith is fs.Replicas's. It makes the file at once, and sends bytes once it has some.
+// CreateWith makes the file at once, and sends bytes once it has some.
 func (w *FS) CreateWith(ctx context.Context, name string, blockSize int64) (fs.Writer, error) {
 	if err := w.checkFolder(ctx, path.Dir(name)); err != nil {
 		return nil, w.Fail("create", name, err)
 	}
-	empty, err := w.upload(ctx, w.creation(name, 0o666&^w.Umask, blockSize, "overwrite", "false", "unmaskedpermission", "666"))
+	c := w.creation(name, 0o666&^w.Umask, blockSize, "overwrite", "false", "unmaskedpermission", "666")
+	empty, err := w.upload(ctx, c)
 	if err == nil {
 		err = empty.Close()
 	}
 	if err != nil {
 		return nil, w.Fail("create", name, err)
 	}
-	return &dfs.LateWriter{Settings: &w.Settings, Name: name, Begin: func() (fs.Writer, error) {
+	return &dfs.LazyWriter{Settings: &w.Settings, Name: name, Begin: func() (fs.Writer, error) {
 		info, err := w.Stat(ctx, name)
 		if err != nil {
 			return nil, err
@@ -81,12 +81,11 @@ func (w *FS) creation(name string, mode os.FileMode, blockSize int64, parameters
 	return put("CREATE", name, parameters...)
 }
 
-// Append is fs.Editor's.
 func (w *FS) Append(ctx context.Context, name string) (fs.Writer, error) {
 	if info, err := w.Stat(ctx, name); err != nil || info.Dir {
 		return nil, w.Fail("append", name, cmp.Or(err, error(syscall.EISDIR)))
 	}
-	return &dfs.LateWriter{Settings: &w.Settings, Name: name, KeepsOnAbort: true, Begin: func() (fs.Writer, error) {
+	return &dfs.LazyWriter{Settings: &w.Settings, Name: name, KeepsOnAbort: true, Begin: func() (fs.Writer, error) {
 		return w.upload(ctx, call{http.MethodPost, "APPEND", name, nil})
 	}}, nil
 }

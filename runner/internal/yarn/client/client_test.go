@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,9 @@ func TestFindPassesOverGomr(t *testing.T) {
 	}
 	links, hadoop := t.TempDir(), t.TempDir()
 	for _, name := range []string{"mapred", "yarn"} {
-		if os.Symlink(self, filepath.Join(links, name)) != nil || os.WriteFile(filepath.Join(hadoop, name), []byte("#!/bin/sh\n"), 0o755) != nil {
-			t.Fatal("cannot make the commands")
+		link, script := filepath.Join(links, name), filepath.Join(hadoop, name)
+		if err := errors.Join(os.Symlink(self, link), os.WriteFile(script, []byte("#!/bin/sh\n"), 0o755)); err != nil {
+			t.Fatal(err)
 		}
 	}
 	wantRefusal := func(c *conf.Conf, text string) {
@@ -45,15 +47,17 @@ func TestFindPassesOverGomr(t *testing.T) {
 func TestTheClientsLogGivesItsComplaintAndTheJob(t *testing.T) {
 	var named ID
 	log := &clientLog{named: func(id ID) { named = id }}
-	for _, piece := range []string{
+	for _, chunk := range []string{
 		"packageJobJar: [] [a.jar]\n2026-01-02 03:04:05,006 DEBUG mapreduce.JobSubmitter: Configuring job job_17",
 		"_0042 with /tmp/x as the submit dir\n",
-		"2026-01-02 03:04:05,007 ERROR streaming.StreamJob: Error Launching job : java.io.IOException: unknown queue: q\n",
+		"2026-01-02 03:04:05,007 ERROR streaming.StreamJob: Error Launching job : " +
+			"java.io.IOException: unknown queue: q\n",
 		"\tat org.apache.Some.where(Some.java:1)\nStreaming Command Failed!\n",
 	} {
-		_, _ = log.Write([]byte(piece))
+		_, _ = log.Write([]byte(chunk))
 	}
-	if gist := Gist(strings.Join(log.complaint, "\n")); gist != "unknown queue: q" || named.String() != "application_17_0042" {
+	gist := Gist(strings.Join(log.complaint, "\n"))
+	if gist != "unknown queue: q" || named.String() != "application_17_0042" {
 		t.Errorf("the gist is %q, and the application %s", gist, named)
 	}
 }

@@ -17,7 +17,8 @@ var Key = conf.PathKey("gomr.yarn.client", "", "The path of Hadoop's mapred comm
 // calledVariable is set for the client, to notice one that leads back to gomr.
 const calledVariable = "GOMR_CALLED_HADOOP"
 
-var remedy = "Install Hadoop's client and set HADOOP_HOME or " + Key.Name + ", or pass -jt local to run on this machine."
+var remedy = "Install Hadoop's client and set HADOOP_HOME or " + Key.Name +
+	", or pass -jt local to run on this machine."
 
 // Find returns the path of mapred: where the key says, or else in HADOOP_HOME or on the PATH.
 func Find(c *conf.Conf) (string, error) {
@@ -38,5 +39,6 @@ func Find(c *conf.Conf) (string, error) {
 	if found := realclient.Find("mapred"); found != "" {
 		return found, nil
 	}
-	return "", conf.Errorf("the job is to run on YARN, but Hadoop's own mapred command is neither in $HADOOP_HOME/bin nor on the PATH.\n%s", remedy)
+	return "", conf.Errorf("the job is to run on YARN, but Hadoop's own mapred command is "+
+		"neither in $HADOOP_HOME/bin nor on the PATH.\n%s", remedy)
 }

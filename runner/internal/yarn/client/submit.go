@@ -59,18 +59,22 @@ func (s *Submitter) keysFile() string    { return filepath.Join(s.Dir, "keys.xml
 func (s *Submitter) loggingFile() string { return filepath.Join(s.Dir, "log4j.properties") }
 
 func (s *Submitter) command(ctx context.Context, args []string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.Mapred, slices.Concat([]string{"streaming", "-conf", s.keysFile()}, args, []string{"-background"})...)
-	options := os.Getenv("HADOOP_CLIENT_OPTS") + " -Dlog4j.configuration=" + (&url.URL{Scheme: "file", Path: s.loggingFile()}).String()
+	args = slices.Concat([]string{"streaming", "-conf", s.keysFile()}, args, []string{"-background"})
+	cmd := exec.CommandContext(ctx, s.Mapred, args...)
+	loggingURL := url.URL{Scheme: "file", Path: s.loggingFile()}
+	options := os.Getenv("HADOOP_CLIENT_OPTS") + " -Dlog4j.configuration=" + loggingURL.String()
 	if !strings.ContainsAny(s.Dir, " \t") { // Hadoop's scripts cut the options at spaces
 		options += " -Djava.io.tmpdir=" + s.Dir
 	}
-	cmd.Env = append(os.Environ(), calledVariable+"=1", "HADOOP_ROOT_LOGGER=INFO,console", "HADOOP_CLIENT_OPTS="+options)
+	cmd.Env = append(os.Environ(), calledVariable+"=1", "HADOOP_ROOT_LOGGER=INFO,console")
+	cmd.Env = append(cmd.Env, "HADOOP_CLIENT_OPTS="+options)
 	cmd.Env = append(cmd.Env, s.Login...)
 	if s.ConfDir != "" {
 		cmd.Env = append(cmd.Env, "HADOOP_CONF_DIR="+s.ConfDir)
 	}
 	// In any other locale the JVM turns arguments and file names beyond ASCII into question marks.
-	if locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")); !strings.Contains(strings.ToUpper(locale), "UTF") {
+	locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"))
+	if !strings.Contains(strings.ToUpper(locale), "UTF") {
 		cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
 	}
 	cmd.SysProcAttr = ownGroup()
@@ -108,7 +112,9 @@ type clientLog struct {
 
 var (
 	record = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\d/-]+ [\d:,]+ ([A-Z]+) \S+: (.*)`) })
-	jobID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:Configuring job|tokens for job:) job_(\d+_\d+)`) })
+	jobID  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:Configuring job|tokens for job:) job_(\d+_\d+)`)
+	})
 )
 
 func (l *clientLog) Write(p []byte) (int, error) {
@@ -133,8 +139,9 @@ func (l *clientLog) Write(p []byte) (int, error) {
 }
 
 var javaNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(Error( [Ll]aunching job)? ?[:,] |Exception in thread "\w+" |Caused by: |\[[\d :.-]+\]|AttemptID:\S+ |` +
-		`([a-z]\w*\.)+\w*(Exception|Error)(\([\w.]+\))?: |Failed to submit \S+ to YARN : |PipeMapRed.waitOutputThreads\(\): )+`)
+	return regexp.MustCompile(`^(Error( [Ll]aunching job)? ?[:,] |Exception in thread "\w+" |Caused by: |` +
+		`\[[\d :.-]+\]|AttemptID:\S+ |([a-z]\w*\.)+\w*(Exception|Error)(\([\w.]+\))?: |` +
+		`Failed to submit \S+ to YARN : |PipeMapRed.waitOutputThreads\(\): )+`)
 })
 
 // Gist returns the one line of a message from Hadoop that says what went wrong, without Java's stack and classes.

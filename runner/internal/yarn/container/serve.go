@@ -20,7 +20,7 @@ import (
 // Flag is the first argument with which Script starts the binary.
 const Flag = "--yarn-task"
 
-// An attempt is this container's.
+// An attempt is what this container was started for.
 type attempt struct {
 	Spec
 	id      raw.ID

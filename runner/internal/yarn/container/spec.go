@@ -3,7 +3,7 @@
 //
 // Hadoop Streaming starts Script, which runs the task and then leaves a Report below the job's scratch folder:
 //
-//	ticks              the input of a Go job, as Hadoop sees it
+//	dummy-input        the input of a Go job, as Hadoop sees it
 //	failed/ATTEMPT     the Report of an attempt that failed
 //	out/               Hadoop's output folder, to which it commits one attempt's files for each task
 //	out/_gomr/ATTEMPT  the Report of that attempt
@@ -41,10 +41,10 @@ const (
 
 // The names below the scratch folder.
 const (
-	TicksName   = "ticks"
-	FailedName  = "failed"
-	OutputName  = "out"
-	ReportsName = "_gomr"
+	DummyInputName = "dummy-input"
+	FailedName     = "failed"
+	OutputName     = "out"
+	ReportsName    = "_gomr"
 )
 
 // MapFolder holds the files of an attempt at a Go map task that feeds reducers. Hadoop would lose them when it

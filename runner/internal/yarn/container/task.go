@@ -47,7 +47,8 @@ func (a *attempt) runTask(ctx context.Context) error {
 
 	err := raw.Protect(func() error { return t.run(ctx) })
 	if t.task != nil {
-		t.report.Status, t.report.Notices, t.report.Counters = t.task.Status(), t.task.Notices(), t.task.Counters.Values()
+		t.report.Status, t.report.Notices = t.task.Status(), t.task.Notices()
+		t.report.Counters = t.task.Counters.Values()
 	}
 	if err != nil {
 		t.report.Err, t.report.Permanent = err.Error(), raw.IsPermanent(err)
@@ -86,9 +87,9 @@ func (t *ownTask) run(ctx context.Context) (err error) {
 	return t.runMap(ctx, id, resources)
 }
 
-func (t *ownTask) attempted(ctx context.Context, id raw.ID, resources task.Resources) (task.Outcome, error) {
+func (t *ownTask) runAttempt(ctx context.Context, id raw.ID, resources task.Resources) (task.Outcome, error) {
 	t.task = t.plan.NewAttempt(ctx, id, resources)
-	go t.showLife()
+	go t.reportProgress()
 	outcome, err := t.task.Run()
 	t.report.Files = outcome.Files
 	if err != nil {
@@ -97,9 +98,8 @@ func (t *ownTask) attempted(ctx context.Context, id raw.ID, resources task.Resou
 	return outcome, err
 }
 
-// showLife passes on the task's progress, and speaks to Hadoop only while the task is at work, so that a hung one
-// times out.
-func (t *ownTask) showLife() {
+// reportProgress speaks to Hadoop only while the task is at work, so that a hung one times out.
+func (t *ownTask) reportProgress() {
 	for range time.Tick(250 * time.Millisecond) {
 		done, alive := t.task.Poll()
 		if t.pacer != nil {
@@ -113,7 +113,7 @@ func (t *ownTask) showLife() {
 }
 
 func (t *ownTask) runMap(ctx context.Context, id raw.ID, resources task.Resources) error {
-	outcome, err := t.attempted(ctx, id, resources)
+	outcome, err := t.runAttempt(ctx, id, resources)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (t *ownTask) runMap(ctx context.Context, id raw.ID, resources task.Resource
 	return t.pacer.finish()
 }
 
-// compact also shows life for as long as it takes, since none of the job's code runs in it.
+// compact also counts as progress for as long as it takes, since none of the job's code runs in it.
 func (t *ownTask) compact(store *shuffle.Store, runs []*shuffle.Run) ([]*shuffle.Run, error) {
 	ctx, stop := context.WithCancel(t.task.Context())
 	defer stop()
@@ -138,7 +138,8 @@ func (t *ownTask) compact(store *shuffle.Store, runs []*shuffle.Run) ([]*shuffle
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
-	return store.Compact(ctx, runs, t.plan.Factor, shuffle.Resources{Cores: t.share.Cores, Memory: t.task.Buffer / 2}, &t.task.Counters)
+	resources := shuffle.Resources{Cores: t.share.Cores, Memory: t.task.Buffer / 2}
+	return store.Compact(ctx, runs, t.plan.Factor, resources, &t.task.Counters)
 }
 
 func (t *ownTask) send(runs []*shuffle.Run) error {
@@ -163,7 +164,7 @@ func (t *ownTask) runReduce(ctx context.Context, id raw.ID, resources task.Resou
 	mapsMayFail, reducesMayFail := task.MapKeys.MayFail.Read(r), task.ReduceKeys.MayFail.Read(r)
 	in := wire.NewReceiver(os.Stdin, id.Task, t.Reducers, len(t.Maps)-len(t.Maps)*mapsMayFail/100)
 	resources.Input = task.Streamed{Blocks: in, Size: in.Size()}
-	outcome, err := t.attempted(ctx, id, resources)
+	outcome, err := t.runAttempt(ctx, id, resources)
 	if err != nil {
 		return err
 	}

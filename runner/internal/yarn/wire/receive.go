@@ -74,7 +74,9 @@ func (h *blockHeap) Pop() any {
 
 // NewReceiver starts to read the frames that at least the given number of map tasks sent to a partition.
 func NewReceiver(r io.Reader, partition, reducers, maps int) *Receiver {
-	in := &Receiver{Attempts: map[int]int{}, in: bufio.NewReaderSize(r, bufferSize), route: route(partition, reducers), maps: maps}
+	in := &Receiver{
+		Attempts: map[int]int{}, in: bufio.NewReaderSize(r, bufferSize), route: route(partition, reducers), maps: maps,
+	}
 	in.readBlock()
 	return in
 }
@@ -123,15 +125,18 @@ func (r *Receiver) readBlock() {
 			return
 		}
 		r.key, b.records = r.readField(r.key), r.readField(b.records)
-		switch rest, ours := bytes.CutPrefix(r.key, r.route[:]); {
+		rest, ours := bytes.CutPrefix(r.key, r.route[:])
+		isBlock := len(rest) > tieBreakerLen && rest[0] == kindBlock
+		isTotals := len(rest) == 1+4 && rest[0] == kindTotals && len(b.records) == totalsLen
+		switch {
 		case r.err != nil:
-		case ours && len(rest) > tieBreakerLen && rest[0] == kindBlock:
+		case ours && isBlock:
 			b.task, b.end = binary.BigEndian.Uint32(rest[len(rest)-tieBreakerLen:]), 0
 			b.advance()
 			r.waiting = b
 			r.arrived.blocks++
 			r.arrived.bytes += uint64(len(b.records))
-		case ours && len(rest) == 1+4 && rest[0] == kindTotals && len(b.records) == totalsLen: // these come first, by task
+		case ours && isTotals: // these come first, by task
 			r.Attempts[int(binary.BigEndian.Uint32(rest[1:]))] = int(binary.BigEndian.Uint64(b.records[16:]))
 			r.promised.blocks += binary.BigEndian.Uint64(b.records)
 			r.promised.bytes += binary.BigEndian.Uint64(b.records[8:])

@@ -6,9 +6,9 @@
 //
 // A frame is a key and a value, each behind its length as four bytes. All numbers are big-endian.
 //
-//	key                                                 value
-//	route, 0, task                                      how many blocks and bytes the task sent this way, and its attempt
-//	route, 1, first key escaped, 0, task, sequence      a block, as package raw lays it out
+//	key                                               value
+//	route, 0, task                                    the blocks and bytes that the task sent this way, and its attempt
+//	route, 1, first key escaped, 0, task, sequence    a block, as package raw lays it out
 package wire
 
 import (

@@ -64,7 +64,8 @@ func TestMergeIsAStableSort(t *testing.T) {
 				for j := range key {
 					key[j] = "\x00\x01\xff"[random.IntN(3)]
 				}
-				tasks[i] = append(tasks[i], record{string(key), fmt.Sprint(i, " ", n, strings.Repeat(".", random.IntN(200)))})
+				value := fmt.Sprint(i, " ", n, strings.Repeat(".", random.IntN(200)))
+				tasks[i] = append(tasks[i], record{string(key), value})
 			}
 			slices.SortStableFunc(tasks[i], byKey)
 		}

@@ -6,8 +6,8 @@ import (
 	"gomr/runner/fs"
 )
 
-// A LateWriter begins its upload with the first byte, so that a file which gets none costs no request.
-type LateWriter struct {
+// A LazyWriter begins its upload with the first byte, so that a file which gets none costs no request.
+type LazyWriter struct {
 	Settings *Settings
 	Name     string
 	Begin    func() (fs.Writer, error)
@@ -18,7 +18,7 @@ type LateWriter struct {
 	err    error
 }
 
-func (w *LateWriter) Write(p []byte) (n int, err error) {
+func (w *LazyWriter) Write(p []byte) (n int, err error) {
 	if w.upload == nil && w.err == nil && len(p) > 0 {
 		upload, err := w.Begin()
 		if err != nil {
@@ -33,8 +33,7 @@ func (w *LateWriter) Write(p []byte) (n int, err error) {
 	return n, w.Settings.Fail("write", w.Name, w.err)
 }
 
-// Close is fs.Writer's.
-func (w *LateWriter) Close() error {
+func (w *LazyWriter) Close() error {
 	err := w.err
 	if w.upload != nil && err == nil {
 		err = w.upload.Close()
@@ -43,15 +42,14 @@ func (w *LateWriter) Close() error {
 	return w.Settings.Fail("write", w.Name, err)
 }
 
-// Abort is fs.Writer's.
-func (w *LateWriter) Abort() {
+func (w *LazyWriter) Abort() {
 	if w.KeepsOnAbort {
 		_ = w.Close()
 	}
 	w.end()
 }
 
-func (w *LateWriter) end() {
+func (w *LazyWriter) end() {
 	if w.upload != nil {
 		w.upload.Abort()
 	}
