@@ -24,20 +24,30 @@ func (h *hdfsFS) change(ctx context.Context, op, name string, call func(c *hdfs.
 		return h.Fail(op, name, err)
 	}
 	return h.Fail(op, name, h.namenode.Use(ctx, func(conn *ipc.Conn, unsure bool) error {
-		lent := &lentConn{conn: conn}
-		client, err := hdfs.NewClient(hdfs.ClientOptions{
-			Addresses: []string{h.authority}, User: "logged in",
-			NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) { return lent, nil },
-		})
-		if err != nil {
-			return err
-		}
-		lent.open.Store(true)
-		err = call(client, unsure)
-		gaveUp := lent.closed.Load()
-		_ = client.Close() // which closes only lent
-		return explain(err, conn, gaveUp)
+		return h.lend(conn, func(c *hdfs.Client) error { return call(c, unsure) })
 	}))
+}
+
+// lend makes one try at a call.
+func (h *hdfsFS) lend(conn *ipc.Conn, call func(c *hdfs.Client) error) error {
+	lent := &lentConn{conn: conn}
+	client, err := newLibraryClient(h.authority, lent)
+	if err != nil {
+		return err
+	}
+	lent.open.Store(true)
+	err = call(client)
+	gaveUp := lent.closed.Load()
+	_ = client.Close() // which closes only lent
+	return explain(err, conn, gaveUp)
+}
+
+// newLibraryClient dials nothing. The library uses the name only in its errors.
+func newLibraryClient(name string, conn net.Conn) (*hdfs.Client, error) {
+	return hdfs.NewClient(hdfs.ClientOptions{
+		Addresses: []string{name}, User: "logged in",
+		NamenodeDialFunc: func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+	})
 }
 
 // do is change for a call that may be repeated as it is.
@@ -78,7 +88,8 @@ func explain(err error, conn *ipc.Conn, gaveUp bool) error {
 }
 
 // A lentConn is a connection that has logged in already, so it drops the greeting with which a new client starts.
-// The library cannot log in as a proxy or with a token, and does not protect its requests.
+// The library cannot log in as a proxy or with a token, and does not protect its requests. The tests beside this file
+// pin what gomr assumes of it.
 type lentConn struct {
 	net.Conn     // nil; the library calls only the methods below
 	conn         *ipc.Conn

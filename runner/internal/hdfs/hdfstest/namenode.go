@@ -50,7 +50,7 @@ func (n *inode) status(name string) hdfspb.HDFSFileStatus {
 		BlockReplication: n.replication, BlockSize: n.blockSize, FileEncryptionInfo: n.encryption, ECPolicy: n.striped,
 	}
 	if n.isDir() {
-		status.FileType = hdfspb.IsDir
+		status.FileType, status.FileEncryptionInfo = hdfspb.IsDir, nil
 	}
 	return status
 }
