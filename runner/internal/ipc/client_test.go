@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/runner/internal/fstest"
 	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/ipc/ipctest"
 	"gomr/runner/internal/login"
@@ -24,10 +25,9 @@ type text struct {
 	Text string `pb:"1"`
 }
 
-const (
-	echo     pb.Method[text, text] = "echo"
-	protocol                       = "org.example.Echo"
-)
+const protocol = "org.example.Echo"
+
+const echo pb.Method[text, text] = "echo"
 
 func startEcho(t *testing.T) *ipctest.Server {
 	ipctest.UseName(t, "ann")
@@ -63,13 +63,14 @@ func wantEcho(t *testing.T, c *Client, sent string) {
 	}
 }
 
-func wantFailure(t *testing.T, c *Client, words string) error {
+// wantFailure wants an error that cannot be taken for an answer about a file.
+func wantFailure(t *testing.T, c *Client, words string) {
 	t.Helper()
 	_, err := Call(t.Context(), c, echo, text{})
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Fatalf("got the error %v, want %q", err, words)
+	fstest.WantOutage(t, err, words)
+	if errors.Is(err, os.ErrPermission) {
+		t.Errorf("%q passes for a lack of rights to a file", err)
 	}
-	return err
 }
 
 func TestCallsShareAConnection(t *testing.T) {
@@ -79,7 +80,7 @@ func TestCallsShareAConnection(t *testing.T) {
 		wantEcho(t, c, strings.Repeat("x", size))
 	}
 	server.FailNext("echo", ipctest.Refusef("java.io.FileNotFoundException", "no /a"))
-	if err := wantFailure(t, c, "no /a"); !errors.Is(err, os.ErrNotExist) || err.Error() != "no /a" {
+	if _, err := Call(t.Context(), c, echo, text{}); !errors.Is(err, os.ErrNotExist) || err.Error() != "no /a" {
 		t.Errorf("the refusal is %q", err)
 	}
 	wantEcho(t, c, "after a refusal")
@@ -163,9 +164,7 @@ func TestOneOutageIsWaitedOutOnce(t *testing.T) {
 		c := newClient(t, at(server.Address))
 		waited := func() time.Duration {
 			start := time.Now()
-			if err := wantFailure(t, c, "NameNode "+server.Address); errors.Is(err, io.EOF) {
-				t.Errorf("%q passes for the end of a file", err)
-			}
+			wantFailure(t, c, "NameNode "+server.Address)
 			return time.Since(start).Truncate(10 * time.Second)
 		}
 		server.Stop()

@@ -2,8 +2,6 @@ package ipc
 
 import (
 	"cmp"
-	"errors"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -69,9 +67,7 @@ func TestLoginsThatFail(t *testing.T) {
 	wrong := token
 	wrong.Password = []byte("another")
 	ipctest.UseTokens(t, wrong)
-	if err := wantFailure(t, newClient(t, at(server.Address)), "refused the login"); errors.Is(err, os.ErrPermission) {
-		t.Errorf("%q passes for a lack of rights to a file", err)
-	}
+	wantFailure(t, newClient(t, at(server.Address)), "refused the login")
 
 	wrong.Service = "elsewhere"
 	ipctest.UseTokens(t, wrong)

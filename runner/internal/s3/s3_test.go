@@ -121,9 +121,10 @@ func TestSuccessIsRemovedFirst(t *testing.T) {
 	server.Put("out/_SUCCESS", nil)
 	server.Put("outside", nil)
 	out := server.Root(t).Join("out")
-	server.InterceptNext("DeleteObjects", nil, func(w http.ResponseWriter, _ s3test.Request, _ func(http.ResponseWriter)) {
+	refuseOne := func(w http.ResponseWriter, _ s3test.Request, _ func(http.ResponseWriter)) {
 		_, _ = io.WriteString(w, "<DeleteResult><Error><Key>out/part-7</Key><Code>Locked</Code></Error></DeleteResult>")
-	})
+	}
+	server.InterceptNext("DeleteObjects", nil, refuseOne)
 	WantErr(t, out.RemoveAll(ctx), nil, "out/part-7: Locked")
 	if left := server.Objects(); left["out/_SUCCESS"] != nil || len(left) < 2 {
 		t.Errorf("%d objects are left, with the marker %v", len(left), left["out/_SUCCESS"])
@@ -172,7 +173,9 @@ func TestAServerThatWasNeverReachedIsNotWaitedFor(t *testing.T) {
 
 func TestSilenceEnds(t *testing.T) {
 	server := s3test.Start(t)
-	server.Intercept(func(_ http.ResponseWriter, r s3test.Request, _ func(http.ResponseWriter)) { <-r.Context().Done() })
+	server.Intercept(func(_ http.ResponseWriter, r s3test.Request, _ func(http.ResponseWriter)) {
+		<-r.Context().Done()
+	})
 	root := server.Root(t, "fs.s3a.connection.timeout", "50", "fs.s3a.retry.throttle.limit", "0")
 	WantOutage(t, ErrOf(root.List(ctx)), "does not answer", "timeout")
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"math"
 	"testing"
 
 	"gomr/runner/internal/hadoop/hdfspb"
@@ -19,7 +20,9 @@ func FuzzPackets(f *testing.F) {
 			stream = append(stream, p.bytes...)
 		}
 		f.Add(stream, uint8(kind), uint8(2), uint8(8))
+		f.Add(stream, uint8(kind), uint8(58), uint8(8)) // past the end
 	}
+	f.Add(newPacket(nil, 0, math.MinInt64, []byte("a"), Checksum{}, false).bytes, uint8(0), uint8(0), uint8(1))
 	f.Fuzz(func(t *testing.T, stream []byte, kind, offset, length uint8) {
 		got, err := io.ReadAll(&Reader{
 			conn:     &conn{in: bufio.NewReader(bytes.NewReader(stream))},

@@ -135,10 +135,11 @@ func (c *Cluster) serveReaders(s *ipctest.Server) {
 			err = c.with(r.Src, func(n *inode) { reply.Locations = n.locate(r.Offset, r.Length) })
 			return reply, err
 		})
-	handle(c, s, hdfspb.IsFileClosed, func(r hdfspb.IsFileClosedRequest) (reply hdfspb.IsFileClosedResponse, err error) {
-		err = c.with(r.Src, func(n *inode) { reply.Result = !n.open })
-		return reply, err
-	})
+	handle(c, s, hdfspb.IsFileClosed,
+		func(r hdfspb.IsFileClosedRequest) (reply hdfspb.IsFileClosedResponse, err error) {
+			err = c.with(r.Src, func(n *inode) { reply.Result = !n.open })
+			return reply, err
+		})
 }
 
 func (c *Cluster) serveWriters(s *ipctest.Server) {

@@ -64,7 +64,8 @@ func (l *dataLogin) admit(t *transfer) bool {
 		inKey, inIV, receiving := newStream()
 		outKey, outIV, sending := newStream()
 		send(t, step{Payload: proof, CipherOption: []hdfspb.CipherOption{{
-			Suite: hdfspb.AESCTRNoPadding, InKey: digest.Wrap(inKey), InIV: inIV, OutKey: digest.Wrap(outKey), OutIV: outIV,
+			Suite: hdfspb.AESCTRNoPadding,
+			InKey: digest.Wrap(inKey), InIV: inIV, OutKey: digest.Wrap(outKey), OutIV: outIV,
 		}}})
 		t.in = bufio.NewReader(cipher.StreamReader{S: receiving, R: t.in})
 		t.out = cipher.StreamWriter{S: sending, W: t.out}

@@ -131,8 +131,9 @@ func TestTheActiveNameNodeIsFound(t *testing.T) {
 	Put(t, cluster.Root(t).Join("f"), []byte("a"))
 	_, second := cluster.AddNameNode()
 	keys := append(cluster.Keys(), "dfs.ha.namenodes.ns", "a,b", "gomr.hdfs.retry.ms", "1",
-		"dfs.namenode.rpc-address.ns.a", cluster.NameNode.Address, "dfs.namenode.http-address.ns.a", cluster.Web.Address,
-		"dfs.namenode.rpc-address.ns.b", cluster.NameNode.Address, "dfs.namenode.http-address.ns.b", second.Address)
+		"dfs.namenode.rpc-address.ns.a", cluster.NameNode.Address,
+		"dfs.namenode.rpc-address.ns.b", cluster.NameNode.Address,
+		"dfs.namenode.http-address.ns.a", cluster.Web.Address, "dfs.namenode.http-address.ns.b", second.Address)
 	file := func() fs.Path { return Must(Configured(t, conf.New(), keys...).Resolve("webhdfs://ns/f")) }
 	standby := refusing("StandbyException", "Operation category READ is not supported in state standby")
 	for _, first := range []hdfstest.Interceptor{

@@ -83,7 +83,9 @@ func etagOf(data []byte) string { return fmt.Sprintf(`"%08x"`, crc32.ChecksumIEE
 
 func (s *Server) store(key string, data []byte, header http.Header) (etag string) {
 	object := &Object{Data: data, Metadata: header.Clone(), Modified: s.now, etag: etagOf(data)}
-	maps.DeleteFunc(object.Metadata, func(name string, _ []string) bool { return !strings.HasPrefix(name, metadataPrefix) })
+	maps.DeleteFunc(object.Metadata, func(name string, _ []string) bool {
+		return !strings.HasPrefix(name, metadataPrefix)
+	})
 	s.objects[key] = object
 	return object.etag
 }

@@ -63,7 +63,8 @@ func (c cluster) follow(t *testing.T, keys ...string) *Job {
 func (c cluster) report(report yarnpb.ApplicationReport) {
 	master := netip.MustParseAddrPort(c.master.Address)
 	report.ApplicationID, report.Host, report.RPCPort = application, master.Addr().String(), int32(master.Port())
-	ipctest.Answer(c.manager, yarnpb.GetApplicationReport, yarnpb.GetApplicationReportResponse{ApplicationReport: report})
+	reply := yarnpb.GetApplicationReportResponse{ApplicationReport: report}
+	ipctest.Answer(c.manager, yarnpb.GetApplicationReport, reply)
 }
 
 var running = yarnpb.ApplicationReport{YARNApplicationState: yarnpb.Running}
@@ -158,7 +159,9 @@ func TestProgressIsEstimatedWithoutTheMaster(t *testing.T) {
 	c := startCluster(t)
 	c.master.Stop()
 	j := c.follow(t)
-	for total, want := range map[float32]string{0: "0.00 0.00", 0.275: "0.50 0.00", 0.725: "1.00 0.50", 1: "1.00 1.00"} {
+	for total, want := range map[float32]string{
+		0: "0.00 0.00", 0.275: "0.50 0.00", 0.725: "1.00 0.50", 1: "1.00 1.00",
+	} {
 		c.report(yarnpb.ApplicationReport{YARNApplicationState: yarnpb.Running, Progress: total})
 		fstest.Check(t, j.Poll(t.Context()))
 		if got := fmt.Sprintf("%.2f %.2f", j.MapProgress, j.ReduceProgress); got != want {
@@ -242,12 +245,13 @@ func TestAttemptsWithoutEventsAreFoundAtTheEnd(t *testing.T) {
 		{1, 0}: {TaskAttemptState: mapreducepb.AttemptFailed, StartTime: 1},
 		{2, 0}: {TaskAttemptState: mapreducepb.AttemptRunning, StartTime: 1},
 	})
+	winner := mapAttempt(0, 1)
 	task := func(number int32) mapreducepb.TaskID { return mapAttempt(number, 0).TaskID }
 	ipctest.Handle(c.master, mapreducepb.GetTaskReports,
 		func(r mapreducepb.GetTaskReportsRequest) (reply mapreducepb.GetTaskReportsResponse, err error) {
 			if r.TaskType == mapreducepb.Map {
 				reply.TaskReports = []mapreducepb.TaskReport{
-					{TaskID: task(0), TaskState: mapreducepb.TaskSucceeded, StartTime: 1, SuccessfulAttempt: mapAttempt(0, 1)},
+					{TaskID: task(0), TaskState: mapreducepb.TaskSucceeded, StartTime: 1, SuccessfulAttempt: winner},
 					{TaskID: task(1), TaskState: mapreducepb.TaskFailed, StartTime: 1},
 					{TaskID: task(2), TaskState: mapreducepb.TaskRunning, StartTime: 1},
 				}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"gomr/conf"
@@ -40,14 +41,15 @@ func Serve(args []string) error {
 	ctx := context.Background() // YARN ends a task with a signal
 	switch {
 	case len(args) == 1:
-		return a.runTask(ctx)
+		syscall.CloseOnExec(recordsFD)
+		return a.runTask(ctx, os.Stdin, os.NewFile(recordsFD, "the shuffle"))
 	case len(args) == 4 && args[0] == "report":
 		exit, err1 := strconv.Atoi(args[2])
 		start, err2 := strconv.ParseInt(args[3], 10, 64)
 		if err := errors.Join(err1, err2); err != nil {
 			return err
 		}
-		return a.report(ctx, args[1], exit, time.UnixMilli(start))
+		return a.report(ctx, args[1], exit, time.UnixMilli(start), os.Stdin)
 	}
 	return fmt.Errorf("%s does not take %q", Flag, args)
 }
@@ -100,8 +102,8 @@ func (a *attempt) outputFolder(ctx context.Context, task int, below string) (fs.
 	return dir, dir.MkdirAll(ctx)
 }
 
-// report completes the attempt's Report with its log, which is the standard input, and puts it in its place.
-func (a *attempt) report(ctx context.Context, role string, exit int, start time.Time) error {
+// report completes the attempt's Report with its log, and puts it in its place.
+func (a *attempt) report(ctx context.Context, role string, exit int, start time.Time, log io.Reader) error {
 	if role == "combiner" && exit == 0 { // the mapper speaks for the attempt
 		return nil
 	}
@@ -119,7 +121,7 @@ func (a *attempt) report(ctx context.Context, role string, exit int, start time.
 	if file := os.Getenv("mapreduce_map_input_file"); !a.OwnTasks && file != "" {
 		r.Input = file + ":" + os.Getenv("mapreduce_map_input_start") + "+" + os.Getenv("mapreduce_map_input_length")
 	}
-	r.Log, err = io.ReadAll(os.Stdin)
+	r.Log, err = io.ReadAll(log)
 	if err != nil {
 		return err
 	}

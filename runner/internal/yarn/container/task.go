@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
 	"gomr/conf"
@@ -28,6 +28,8 @@ const recordsFD = 3
 // ownTask is an attempt that runs in this binary.
 type ownTask struct {
 	*attempt
+	in     io.Reader // from Streaming
+	out    io.Writer // to it
 	plan   *task.Plan
 	task   *task.Attempt
 	share  Share
@@ -36,9 +38,8 @@ type ownTask struct {
 }
 
 // runTask runs the attempt and leaves its outcome.
-func (a *attempt) runTask(ctx context.Context) error {
-	syscall.CloseOnExec(recordsFD)
-	t := &ownTask{attempt: a, share: a.Map}
+func (a *attempt) runTask(ctx context.Context, in io.Reader, out io.Writer) error {
+	t := &ownTask{attempt: a, in: in, out: out, share: a.Map}
 	if a.id.Reduce {
 		t.share = a.Reduce
 	}
@@ -60,7 +61,7 @@ func (a *attempt) runTask(ctx context.Context) error {
 func (t *ownTask) run(ctx context.Context) (err error) {
 	id := t.id
 	if !id.Reduce {
-		t.pacer, id.Task, err = newPacer(os.Stdin, len(t.Maps))
+		t.pacer, id.Task, err = newPacer(t.in, len(t.Maps))
 		if err != nil {
 			return err
 		}
@@ -145,7 +146,7 @@ func (t *ownTask) compact(store *shuffle.Store, runs []*shuffle.Run) ([]*shuffle
 func (t *ownTask) send(runs []*shuffle.Run) error {
 	// A reducer holds a block from each map task, in a quarter of its memory.
 	blockSize := min(t.Reduce.Bytes/4/len(t.Maps), mem.PageSize)
-	sender := wire.NewSender(os.NewFile(recordsFD, "the shuffle"), t.task.ID, t.Reducers, blockSize)
+	sender := wire.NewSender(t.out, t.task.ID, t.Reducers, blockSize)
 	for p := range t.Reducers {
 		merged := shuffle.NewMerge(runs, p, shuffle.Resources{Cores: 1}).Start(t.task.Context(), shuffle.Records)
 		err := sender.Send(p, func() []byte {
@@ -162,7 +163,7 @@ func (t *ownTask) send(runs []*shuffle.Run) error {
 func (t *ownTask) runReduce(ctx context.Context, id raw.ID, resources task.Resources) error {
 	r := t.conf.Reader() // the submitter has checked them
 	mapsMayFail, reducesMayFail := task.MapKeys.MayFail.Read(r), task.ReduceKeys.MayFail.Read(r)
-	in := wire.NewReceiver(os.Stdin, id.Task, t.Reducers, len(t.Maps)-len(t.Maps)*mapsMayFail/100)
+	in := wire.NewReceiver(t.in, id.Task, t.Reducers, len(t.Maps)-len(t.Maps)*mapsMayFail/100)
 	resources.Input = task.Streamed{Blocks: in, Size: in.Size()}
 	outcome, err := t.runAttempt(ctx, id, resources)
 	if err != nil {
