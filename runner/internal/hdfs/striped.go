@@ -21,7 +21,8 @@ func (h *hdfsFS) webFor(ctx context.Context, name, need string) (*webhdfs.FS, fs
 		return nil, info, err
 	}
 	seen, err := web.Stat(ctx, name)
-	if ctx.Err() != nil || err == nil && seen.ID == info.ID && seen.ModTime.Equal(info.ModTime) {
+	isSame := err == nil && seen.ID == info.ID && seen.ModTime.Equal(info.ModTime)
+	if isSame || ctx.Err() != nil {
 		return web, info, context.Cause(ctx)
 	}
 	why := "it shows another file"
@@ -35,7 +36,7 @@ const erasureCoded = "an erasure-coded file"
 
 // fillStriped writes an empty file in an erasure-coded folder anew. One that gets no bytes needs no WebHDFS.
 func (h *hdfsFS) fillStriped(ctx context.Context, name string) fs.Writer {
-	return &dfs.LateWriter{Settings: &h.Settings, Name: name, Begin: func() (fs.Writer, error) {
+	return &dfs.LazyWriter{Settings: &h.Settings, Name: name, Begin: func() (fs.Writer, error) {
 		web, info, err := h.webFor(ctx, name, erasureCoded)
 		if err != nil {
 			return nil, err

@@ -14,8 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"gomr/runner/fs"
-	"gomr/runner/internal/ipc"
 	"gomr/runner/internal/ranged"
+	"gomr/runner/internal/wait"
 )
 
 func (b *bucket) Open(ctx context.Context, name string) (fs.Reader, error) {
@@ -46,7 +46,8 @@ func (s *source) From(offset int64) (io.ReadCloser, error) {
 	b, key := s.bucket, s.bucket.customerKey
 	end := offset + s.window.Next(offset, s.info.Size)
 	reply, err := b.connected.GetObject(s.ctx, &s3.GetObjectInput{
-		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID), Range: aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),
+		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
+		Range:                aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
 	s.final = err != nil
@@ -70,5 +71,5 @@ func (s *source) Recover(_ int64, failures int, err error) error {
 	case s.final || failures > s.bucket.retries:
 		return err
 	}
-	return ipc.Sleep(s.ctx, pause(failures-1))
+	return wait.Sleep(s.ctx, pause(failures-1))
 }

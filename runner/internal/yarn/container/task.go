@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
 	"gomr/conf"
@@ -28,6 +28,8 @@ const recordsFD = 3
 // ownTask is an attempt that runs in this binary.
 type ownTask struct {
 	*attempt
+	in     io.Reader // from Streaming
+	out    io.Writer // to it
 	plan   *task.Plan
 	task   *task.Attempt
 	share  Share
@@ -36,9 +38,8 @@ type ownTask struct {
 }
 
 // runTask runs the attempt and leaves its outcome.
-func (a *attempt) runTask(ctx context.Context) error {
-	syscall.CloseOnExec(recordsFD)
-	t := &ownTask{attempt: a, share: a.Map}
+func (a *attempt) runTask(ctx context.Context, in io.Reader, out io.Writer) error {
+	t := &ownTask{attempt: a, in: in, out: out, share: a.Map}
 	if a.id.Reduce {
 		t.share = a.Reduce
 	}
@@ -47,7 +48,8 @@ func (a *attempt) runTask(ctx context.Context) error {
 
 	err := raw.Protect(func() error { return t.run(ctx) })
 	if t.task != nil {
-		t.report.Status, t.report.Notices, t.report.Counters = t.task.Status(), t.task.Notices(), t.task.Counters.Values()
+		t.report.Status, t.report.Notices = t.task.Status(), t.task.Notices()
+		t.report.Counters = t.task.Counters.Values()
 	}
 	if err != nil {
 		t.report.Err, t.report.Permanent = err.Error(), raw.IsPermanent(err)
@@ -59,7 +61,7 @@ func (a *attempt) runTask(ctx context.Context) error {
 func (t *ownTask) run(ctx context.Context) (err error) {
 	id := t.id
 	if !id.Reduce {
-		t.pacer, id.Task, err = newPacer(os.Stdin, len(t.Maps))
+		t.pacer, id.Task, err = newPacer(t.in, len(t.Maps))
 		if err != nil {
 			return err
 		}
@@ -86,9 +88,9 @@ func (t *ownTask) run(ctx context.Context) (err error) {
 	return t.runMap(ctx, id, resources)
 }
 
-func (t *ownTask) attempted(ctx context.Context, id raw.ID, resources task.Resources) (task.Outcome, error) {
+func (t *ownTask) runAttempt(ctx context.Context, id raw.ID, resources task.Resources) (task.Outcome, error) {
 	t.task = t.plan.NewAttempt(ctx, id, resources)
-	go t.showLife()
+	go t.reportProgress()
 	outcome, err := t.task.Run()
 	t.report.Files = outcome.Files
 	if err != nil {
@@ -97,9 +99,8 @@ func (t *ownTask) attempted(ctx context.Context, id raw.ID, resources task.Resou
 	return outcome, err
 }
 
-// showLife passes on the task's progress, and speaks to Hadoop only while the task is at work, so that a hung one
-// times out.
-func (t *ownTask) showLife() {
+// reportProgress speaks to Hadoop only while the task is at work, so that a hung one times out.
+func (t *ownTask) reportProgress() {
 	for range time.Tick(250 * time.Millisecond) {
 		done, alive := t.task.Poll()
 		if t.pacer != nil {
@@ -113,7 +114,7 @@ func (t *ownTask) showLife() {
 }
 
 func (t *ownTask) runMap(ctx context.Context, id raw.ID, resources task.Resources) error {
-	outcome, err := t.attempted(ctx, id, resources)
+	outcome, err := t.runAttempt(ctx, id, resources)
 	if err != nil {
 		return err
 	}
@@ -129,7 +130,7 @@ func (t *ownTask) runMap(ctx context.Context, id raw.ID, resources task.Resource
 	return t.pacer.finish()
 }
 
-// compact also shows life for as long as it takes, since none of the job's code runs in it.
+// compact also counts as progress for as long as it takes, since none of the job's code runs in it.
 func (t *ownTask) compact(store *shuffle.Store, runs []*shuffle.Run) ([]*shuffle.Run, error) {
 	ctx, stop := context.WithCancel(t.task.Context())
 	defer stop()
@@ -138,13 +139,14 @@ func (t *ownTask) compact(store *shuffle.Store, runs []*shuffle.Run) ([]*shuffle
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
-	return store.Compact(ctx, runs, t.plan.Factor, shuffle.Resources{Cores: t.share.Cores, Memory: t.task.Buffer / 2}, &t.task.Counters)
+	resources := shuffle.Resources{Cores: t.share.Cores, Memory: t.task.Buffer / 2}
+	return store.Compact(ctx, runs, t.plan.Factor, resources, &t.task.Counters)
 }
 
 func (t *ownTask) send(runs []*shuffle.Run) error {
 	// A reducer holds a block from each map task, in a quarter of its memory.
 	blockSize := min(t.Reduce.Bytes/4/len(t.Maps), mem.PageSize)
-	sender := wire.NewSender(os.NewFile(recordsFD, "the shuffle"), t.task.ID, t.Reducers, blockSize)
+	sender := wire.NewSender(t.out, t.task.ID, t.Reducers, blockSize)
 	for p := range t.Reducers {
 		merged := shuffle.NewMerge(runs, p, shuffle.Resources{Cores: 1}).Start(t.task.Context(), shuffle.Records)
 		err := sender.Send(p, func() []byte {
@@ -161,9 +163,9 @@ func (t *ownTask) send(runs []*shuffle.Run) error {
 func (t *ownTask) runReduce(ctx context.Context, id raw.ID, resources task.Resources) error {
 	r := t.conf.Reader() // the submitter has checked them
 	mapsMayFail, reducesMayFail := task.MapKeys.MayFail.Read(r), task.ReduceKeys.MayFail.Read(r)
-	in := wire.NewReceiver(os.Stdin, id.Task, t.Reducers, len(t.Maps)-len(t.Maps)*mapsMayFail/100)
+	in := wire.NewReceiver(t.in, id.Task, t.Reducers, len(t.Maps)-len(t.Maps)*mapsMayFail/100)
 	resources.Input = task.Streamed{Blocks: in, Size: in.Size()}
-	outcome, err := t.attempted(ctx, id, resources)
+	outcome, err := t.runAttempt(ctx, id, resources)
 	if err != nil {
 		return err
 	}
