@@ -154,7 +154,7 @@ func TestHDFSInputMayGrowButNotBeRewritten(t *testing.T) {
 		job := s.shell("gomr streaming -Dmapreduce.local.map.tasks.maximum=1 -files map.sh -input $DIR/" + name +
 			" -output file:$PWD/" + name + " -mapper \"sh map.sh $PWD/" + name + "\" -reducer uniq")
 		s.waitFor(name + ".started")
-		s.shell(change + " yes new | head -c 4194304 | gomr fs -appendToFile - $DIR/" + name + " && touch " + name + ".go").wait(0)
+		s.shell(change + " (yes new | head -c 1048576; yes old | head -c 3145728) | gomr fs -appendToFile - $DIR/" + name + " && touch " + name + ".go").wait(0)
 		if change != "" {
 			job.wait(1, "/rewritten was rewritten")
 			continue

@@ -70,15 +70,15 @@ func sample(file Reader, size int64) (uint32, error) {
 	}
 	each := len(bytes) / places
 	for i := range places {
-		offset := int64(i) * (size - int64(each)) / max(int64(places-1), 1)
+		offset := int64(i) * (size - int64(each)) / max(int64(places-1), 1) // the last ends at size
 		err := readAt(file, bytes[i*each:][:each], offset)
 		if err != nil && err != io.EOF { // a file that has shrunk gives another sum
 			return 0, err
 		}
 	}
-	if blocks, ok := file.(interface{ BlockID(offset int64) uint64 }); ok && size > 0 {
+	if blocks, ok := file.(interface{ BlockID(offset int64) int64 }); ok && size > 0 {
 		// Cutting a file short drops its later blocks, and the new ones have other numbers.
-		bytes = binary.BigEndian.AppendUint64(bytes, blocks.BlockID(size-1))
+		bytes = binary.BigEndian.AppendUint64(bytes, uint64(blocks.BlockID(size-1)))
 	}
 	return crc32.ChecksumIEEE(bytes) | 1, nil
 }

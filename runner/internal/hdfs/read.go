@@ -160,6 +160,14 @@ func (h *hdfsFS) visibleSizeAt(ctx context.Context, node datanode.Node, b *datan
 	return reply.Length, err
 }
 
+// BlockID returns the number of the block at an offset that has just been read.
+func (s *source) BlockID(offset int64) int64 {
+	if b := s.blockAt(offset); b != nil {
+		return b.ID
+	}
+	return 0
+}
+
 func (s *source) blockAt(offset int64) *datanode.Block {
 	for i := range s.blocks {
 		b := &s.blocks[i]

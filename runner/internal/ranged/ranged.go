@@ -108,6 +108,14 @@ func (r *reader) Seek(offset int64, whence int) (int64, error) {
 	return offset, nil
 }
 
+// BlockID asks a Source that has blocks, and is otherwise 0.
+func (r *reader) BlockID(offset int64) int64 {
+	if blocks, ok := r.source.(interface{ BlockID(offset int64) int64 }); ok {
+		return blocks.BlockID(offset)
+	}
+	return 0
+}
+
 func (r *reader) Stat() (fs.Info, error) { return r.info, nil }
 
 func (r *reader) Close() error {

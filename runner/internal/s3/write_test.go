@@ -2,7 +2,7 @@ package s3_test
 
 import (
 	"bytes"
-	"math"
+	"errors"
 	"net/http"
 	"os"
 	"sync"
@@ -108,20 +108,15 @@ func TestAnAbortTakesOnlyTheUploadsOfItsName(t *testing.T) {
 	Check(t, store.CheckStaged(ctx, "/part-10", longer))
 }
 
-func TestAPublicationIsAsOldAsTheServerSays(t *testing.T) {
+func TestAnObjectIsAsOldAsTheServerSays(t *testing.T) {
 	server := s3test.Start(t)
 	store := server.Root(t).FS.(fs.ObjectStore)
-	want := func(wantUnfinished bool, wantAge time.Duration) {
-		t.Helper()
-		unfinished, age, err := store.Publication(ctx, "/out")
-		if err != nil || unfinished != wantUnfinished || age != wantAge {
-			t.Errorf("unfinished: %v, age: %v, error: %v", unfinished, age, err)
-		}
+	if _, _, err := store.Age(ctx, "/mark"); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a missing object gave %v", err)
 	}
-	want(false, math.MaxInt64)
-	server.Put("out/"+fs.SuccessName, nil)
+	server.Put("mark", nil)
 	server.Advance(3 * time.Hour)
-	want(false, 3*time.Hour)
-	server.Put("out/"+fs.PublishingName, nil)
-	want(true, 0)
+	if _, age, err := store.Age(ctx, "/mark"); err != nil || age != 3*time.Hour {
+		t.Errorf("got %v, %v", age, err)
+	}
 }

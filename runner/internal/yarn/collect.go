@@ -60,7 +60,7 @@ func (j *jobRun) collect(ctx context.Context) error {
 
 	sizes := map[string]int64{}
 	for _, folder := range folders {
-		if err := addSizes(ctx, sizes, folder, ""); err != nil {
+		if err := addSizes(ctx, sizes, folder); err != nil {
 			return err
 		}
 	}
@@ -78,17 +78,14 @@ func (j *jobRun) collect(ctx context.Context) error {
 	return nil
 }
 
-// addSizes adds the files below dir by their relative names, each after prefix.
-func addSizes(ctx context.Context, sizes map[string]int64, dir fs.Path, prefix string) error {
-	entries, err := dir.List(ctx)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if entries[i].Dir {
-			err = addSizes(ctx, sizes, entries[i].Path, prefix+entries[i].Name+"/")
-		} else {
-			sizes[prefix+entries[i].Name] = entries[i].Size
+// addSizes adds the files below dir by their relative names.
+func addSizes(ctx context.Context, sizes map[string]int64, dir fs.Path) error {
+	return fs.Walker{Visit: func(n *fs.Node) error {
+		if !n.Dir {
+			sizes[n.Rel()] = n.Size
 		}
-	}
-	return err
+		return nil
+	}}.Walk(ctx, fs.Entry{Path: dir, Info: fs.Info{Dir: true}})
 }
 
 // takeReports reads the reports of the committed attempts, and removes them from among the parts.

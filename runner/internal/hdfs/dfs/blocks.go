@@ -20,19 +20,12 @@ const checksAtOnce = 16
 func CheckFiles(ctx context.Context, root fs.Path, check func(ctx context.Context, file fs.Entry) error) error {
 	checks, ctx := errgroup.WithContext(ctx)
 	checks.SetLimit(checksAtOnce)
-	var walk func(dir fs.Path) error
-	walk = func(dir fs.Path) error {
-		entries, err := dir.List(ctx)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			if entries[i].Dir {
-				err = walk(entries[i].Path)
-			} else if entries[i].Size > 0 {
-				checks.Go(func() error { return check(ctx, entries[i]) })
-			}
+	err := fs.Walker{Visit: func(n *fs.Node) error {
+		if !n.Dir && n.Size > 0 {
+			checks.Go(func() error { return check(ctx, n.Entry) })
 		}
-		return err
-	}
-	err := walk(root)
+		return nil
+	}}.Walk(ctx, fs.Entry{Path: root, Info: fs.Info{Dir: true}})
 	return cmp.Or(checks.Wait(), err)
 }
 

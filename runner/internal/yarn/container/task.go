@@ -88,10 +88,30 @@ func (t *ownTask) run(ctx context.Context) (err error) {
 	return t.runMap(ctx, id, resources)
 }
 
+// runUntilStuck does not wait for ever for an attempt that has failed.
+func runUntilStuck(a *task.Attempt) (task.Outcome, error) {
+	type ending struct {
+		outcome task.Outcome
+		err     error
+	}
+	ended := make(chan ending, 2)
+	go func() {
+		outcome, err := a.Run()
+		ended <- ending{outcome, err}
+	}()
+	stop := context.AfterFunc(a.Context(), func() {
+		time.Sleep(task.UnwindTime)
+		ended <- ending{err: a.Err()}
+	})
+	defer stop()
+	e := <-ended
+	return e.outcome, e.err
+}
+
 func (t *ownTask) runAttempt(ctx context.Context, id raw.ID, resources task.Resources) (task.Outcome, error) {
 	t.task = t.plan.NewAttempt(ctx, id, resources)
 	go t.reportProgress()
-	outcome, err := t.task.Run()
+	outcome, err := runUntilStuck(t.task)
 	t.report.Files = outcome.Files
 	if err != nil {
 		t.report.Input = t.task.Reading()
