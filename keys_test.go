@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in docs/keys.md")
@@ -16,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the table in docs/keys.md")
 func keyTable() string {
 	var b strings.Builder
 	b.WriteString("| Key | Takes | Default | Engines | Meaning |\n|---|---|---|---|---|\n")
-	for _, d := range conf.Declared() {
+	for _, d := range confstore.Declared() {
 		takes, unset, engines := d.Type, d.Fallback, d.Engines.String()
 		switch {
 		case d.Range != "" && d.Type == "text":
@@ -30,7 +31,7 @@ func keyTable() string {
 		case d.Default != "":
 			unset = "`" + d.Default + "`"
 		}
-		if d.Engines == 0 && !d.IsUnsupported() {
+		if d.Engines == 0 && !d.Unsupported {
 			engines = ""
 		}
 		fmt.Fprintf(&b, "| `%s` | %s | %s | %s | %s |\n", d.Name, takes, unset, engines, d.Help)
@@ -57,15 +58,15 @@ func TestTheManualHasEveryKey(t *testing.T) {
 }
 
 func TestEveryDefaultIsAValueOfItsKey(t *testing.T) {
-	for _, d := range conf.Declared() {
+	for _, d := range confstore.Declared() {
 		c := conf.New()
 		if d.Default != "" {
 			c.Define(d.Name, d.Default)
 		}
-		if err := d.Check(c); err != nil || !d.IsDefault(c) || len(c.Unheeded(conf.Local)) > 0 {
+		if err := d.Check(c.Store()); err != nil || !d.IsDefault(c.Store()) || len(c.Store().IgnoredBy(confstore.Local)) > 0 {
 			t.Errorf("%s at its default: %v", d.Name, err)
 		}
-		if conf.NewName(d.Name) != d.Name || !strings.HasSuffix(d.Help, ".") {
+		if confstore.NewName(d.Name) != d.Name || !strings.HasSuffix(d.Help, ".") {
 			t.Errorf("%s is an old name, or its help is no sentence", d.Name)
 		}
 	}
@@ -84,7 +85,7 @@ func TestBuiltInValuesAreHadoops(t *testing.T) {
 			continue
 		}
 		rows++
-		if s, set := conf.New().Winner(key); set != builtIn || builtIn && s.Value != want {
+		if s, set := conf.New().Store().Winner(key); set != builtIn || builtIn && s.Value != want {
 			t.Errorf("%s is %q (set: %v), and in Hadoop %q", key, s.Value, set, want)
 		}
 	}

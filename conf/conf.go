@@ -1,228 +1,80 @@
-// Package conf is Hadoop's Configuration: site files, an overlay from -D and code, final properties,
-// ${} variables, old key names, and the source of every value.
+// Package conf is Hadoop's Configuration.
+//
+// A program gets a [Conf] from its driver.Call, with the site files and -D already in it, and a task gets the job's
+// from mr.Task.Conf. To read a setting of your own, declare a [Key] once, and Get it:
+//
+//	var top = conf.IntKey("orders.top", 2, "Orders to keep for each customer.").AtLeast(1)
+//
+//	n, err := top.Get(c)
+//
+// From weakest to strongest, a value comes from Hadoop's defaults, [Conf.SetDefault], the site files, $GOMR_OPTS, a
+// -conf file, -D and [Conf.Set]. A property that a file marks as final beats all that come after it. Values may hold
+// ${} variables, and a key may go by one of its old names.
 //
 // Every error that the package returns is an [*Error].
 package conf
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"errors"
+
+	"gomr/internal/settings/confstore"
 )
 
-// Conf is a set of keys and values in layers. Many goroutines may read or clone one Conf at once,
-// but a write needs it to itself.
-type Conf struct {
-	dir string
-	// Both maps hold each key's settings weakest first, under the key's new name. Clones share
-	// files, which only Load writes, and the slices in overlay, which are replaced and never edited.
-	files   map[string][]Setting
-	overlay map[string][]Setting
-	ignored []Ignored
-	masked  []Setting // see maskJobKeys
-	// bound holds the host variables of a snapshot. While it is nil, this process supplies them.
-	bound map[string]string
-}
-
-// Layer is a level of precedence. A later layer beats an earlier one that is not final.
-type Layer int
-
-// The layers, weakest first.
-const (
-	BuiltIn     Layer = iota // Hadoop's defaults; see [Key.BuiltIn]
-	JobDefault               // [Conf.SetDefault]
-	SiteFile                 // core-site.xml and its siblings
-	Environment              // $GOMR_OPTS
-	ConfFile                 // -conf
-	Option                   // -D
-	Code                     // [Conf.Set]
-)
-
-// String names the layer for a reader.
-func (l Layer) String() string {
-	return [...]string{"built-in default", "the job's default", "site file", "$GOMR_OPTS", "-conf file", "-D", "the job's code"}[l]
-}
-
-// Source says where a value was set. File and Line are empty unless that was in a file.
-type Source struct {
-	Layer Layer
-	File  string
-	Line  int
-	// Option is what the user typed, if that was not -D, such as -files.
-	Option string
-}
-
-// String returns "file:line", the option, or the name of the layer.
-func (s Source) String() string {
-	if s.File == "" {
-		return cmp.Or(s.Option, s.Layer.String())
-	}
-	return fmt.Sprintf("%s:%d", s.File, s.Line)
-}
-
-// Setting is one assignment to a key.
-type Setting struct {
-	Source  Source
-	Name    string // as written, so perhaps an old name
-	Value   string // as written, with its variables
-	Final   bool   // no later setting counts
-	Literal bool   // ${} in Value is plain text
-	NoValue bool   // a property with an empty or absent value, which sets nothing but may be final
-}
+// Conf is a set of keys and values. Many goroutines may read or clone one Conf at once, but a write needs it to itself.
+type Conf confstore.Store
 
 // New returns a configuration that holds only the built-in defaults.
-func New() *Conf { return &Conf{} }
+func New() *Conf { return new(Conf) }
 
-// Dir returns the configuration folder, or "" when there is none.
-func (c *Conf) Dir() string { return c.dir }
-
-// Clone returns a copy whose writes leave c alone. Its cost follows the number of keys set outside files.
-func (c *Conf) Clone() *Conf {
-	clone := *c
-	clone.overlay = maps.Clone(c.overlay)
-	return &clone
+// Load reads the site files that dir holds ("" for no folder), and then each of files as -conf does.
+func Load(dir string, files ...string) (*Conf, error) {
+	store, err := confstore.Load(dir, files...)
+	return (*Conf)(store), err
 }
+
+// FindDir returns the folder of the site files as the command line finds it, or "" when there is none. The flag is
+// the value of --config, if there is one.
+func FindDir(flag string) (string, error) { return confstore.FindDir(flag) }
+
+// Store is for gomr's own code, which also needs to know where each value was set.
+func (c *Conf) Store() *confstore.Store { return (*confstore.Store)(c) }
+
+// Clone returns a copy whose writes leave c alone.
+func (c *Conf) Clone() *Conf { return new(Conf(c.Store().Clone())) }
 
 // SetDefault sets a job's own default, which beats the built-in one and loses to every file.
-func (c *Conf) SetDefault(key, value string) {
-	c.Put(Setting{Source: Source{Layer: JobDefault}, Name: key, Value: value})
-}
+func (c *Conf) SetDefault(key, value string) { c.put(confstore.JobDefault, key, value, false) }
 
 // Define sets a key as -D does.
-func (c *Conf) Define(key, value string) {
-	c.Put(Setting{Source: Source{Layer: Option}, Name: key, Value: value})
-}
+func (c *Conf) Define(key, value string) { c.put(confstore.Option, key, value, false) }
 
 // Set sets a key from code. It beats -D, whichever comes first, and loses only to a final property.
-func (c *Conf) Set(key, value string) {
-	c.Put(Setting{Source: Source{Layer: Code}, Name: key, Value: value})
-}
+func (c *Conf) Set(key, value string) { c.put(confstore.Code, key, value, false) }
 
 // SetLiteral is [Conf.Set] for a value in which ${} is plain text, such as the name of an existing file.
-func (c *Conf) SetLiteral(key, value string) {
-	c.Put(Setting{Source: Source{Layer: Code}, Name: key, Value: value, Literal: true})
+func (c *Conf) SetLiteral(key, value string) { c.put(confstore.Code, key, value, true) }
+
+func (c *Conf) put(layer confstore.Layer, key, value string, literal bool) {
+	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: layer}, Name: key, Value: value, Literal: literal})
 }
 
-var listEscaper = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
+// Lookup returns the value of key with its variables replaced, and whether the key is set. It fails on a cycle of
+// variables.
+func (c *Conf) Lookup(key string) (value string, ok bool, err error) { return c.Store().Lookup(key) }
 
-// JoinList joins values with commas and Hadoop's backslash escapes. [Conf.Paths] reads them back unchanged.
-func JoinList(values []string) string {
-	escaped := make([]string, len(values))
-	for i, v := range values {
-		escaped[i] = listEscaper.Replace(v)
-	}
-	return strings.Join(escaped, ",")
-}
+// Keys returns the keys that have a value, sorted and under their new names.
+func (c *Conf) Keys() []string { return c.Store().Keys() }
 
-// Put replaces a key's setting in the layer of s, which is not that of a file.
-func (c *Conf) Put(s Setting) {
-	s.Name = strings.TrimSpace(s.Name)
-	key := NewName(s.Name)
-	settings := slices.DeleteFunc(slices.Clone(c.overlay[key]), func(old Setting) bool { return old.Source.Layer == s.Source.Layer })
-	if c.overlay == nil {
-		c.overlay = map[string][]Setting{}
-	}
-	c.overlay[key] = sortByLayer(append(settings, s))
-}
+// Error is a fault in the configuration or the command line, which the user mends by changing either. It gives exit
+// status 2, and a task that returns one is not tried again.
+type Error = confstore.Error
 
-func sortByLayer(settings []Setting) []Setting {
-	slices.SortStableFunc(settings, func(a, b Setting) int { return int(a.Source.Layer - b.Source.Layer) })
-	return settings
-}
+// Errorf is fmt.Errorf for an [*Error].
+func Errorf(format string, args ...any) error { return confstore.Errorf(format, args...) }
 
-// Settings returns every setting of key, weakest first, and the index of the one in force, or -1.
-func (c *Conf) Settings(key string) (settings []Setting, winner int) {
-	key = NewName(key)
-	if d := declared[key]; d != nil {
-		settings = d.builtIn
-	}
-	settings = sortByLayer(slices.Concat(settings, c.files[key], c.overlay[key]))
-	winner = -1
-	for i, s := range settings {
-		if !s.NoValue {
-			winner = i
-		}
-		if s.Final {
-			break
-		}
-	}
-	return settings, winner
-}
+// Invalid returns an [*Error] that names key, its value and where that was set, followed by why.
+func (c *Conf) Invalid(key, why string) error { return c.Store().Refuse(key, errors.New(why)) }
 
-// Winner returns the setting of key that is in force.
-func (c *Conf) Winner(key string) (Setting, bool) {
-	settings, winner := c.Settings(key)
-	if winner < 0 {
-		return Setting{}, false
-	}
-	return settings[winner], true
-}
-
-// IsFinal reports whether a file keeps any later setting of key from counting.
-func (c *Conf) IsFinal(key string) bool {
-	return slices.ContainsFunc(c.files[NewName(key)], func(s Setting) bool { return s.Final })
-}
-
-// Source says where the value of key was set.
-func (c *Conf) Source(key string) (Source, bool) {
-	s, ok := c.Winner(key)
-	return s.Source, ok
-}
-
-// Keys returns the new names of the keys that have a value, sorted.
-func (c *Conf) Keys() []string {
-	keys := slices.AppendSeq(c.Mentioned(), maps.Keys(declared))
-	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
-		_, ok := c.Winner(key)
-		return !ok
-	})
-}
-
-// Mentioned returns the new names of the keys that a file, an option or code names, with or without a value, sorted.
-func (c *Conf) Mentioned() []string {
-	keys := slices.Collect(maps.Keys(c.files))
-	keys = slices.AppendSeq(keys, maps.Keys(c.overlay))
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-// Defined returns the settings made with -D, on the command line or in $GOMR_OPTS, sorted by key.
-func (c *Conf) Defined() []Setting {
-	var defined []Setting
-	for _, key := range slices.Sorted(maps.Keys(c.overlay)) {
-		for _, s := range c.overlay[key] {
-			if s.Source.Layer == Option || s.Source.Layer == Environment {
-				defined = append(defined, s)
-			}
-		}
-	}
-	return defined
-}
-
-// Warnings returns a line for each -D that lost to a different value, saying to what. For $GOMR_OPTS, which is meant
-// to give way, only a final property is worth one.
-func (c *Conf) Warnings() []string {
-	var warnings []string
-	for _, d := range c.Defined() {
-		settings, winner := c.Settings(d.Name)
-		if winner >= 0 && settings[winner].Value == d.Value {
-			continue
-		}
-		var cause string
-		if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Final }); i >= 0 {
-			cause = "it is final in " + settings[i].Source.String()
-		} else if d.Source.Layer == Environment {
-			continue
-		} else {
-			cause = settings[winner].Source.String() + " sets it"
-		}
-		if winner >= 0 {
-			cause += ", so its value is " + c.quote(d.Name)
-		}
-		warnings = append(warnings, fmt.Sprintf("%s %s is ignored: %s", d.Source, d.Name, cause))
-	}
-	return warnings
-}
+// This puts the key into the manual's table and `gomr conf keys`.
+var _ = StringKey(confstore.SensitiveKey, confstore.DefaultSensitive,
+	"Patterns of further keys whose values are hidden, with commas between them.").WhenUnset("Hadoop's list")

@@ -12,6 +12,9 @@ import (
 	"sync"
 	"testing"
 
+	"gomr/internal/settings/confstore"
+	"gomr/internal/settings/secret"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -106,14 +109,14 @@ func TestPrecedence(t *testing.T) {
 	c.Define(key, "option")
 	wantValue(t, c, key, "code")
 
-	settings, winner := c.Settings(key)
+	settings, winner := c.Store().Settings(key)
 	var got []string
 	for _, s := range settings {
 		got = append(got, s.Source.String())
 	}
 	wantEqual(t, got, append(append([]string{"built-in default", "the job's default"}, want...), "-D", "the job's code"))
 	wantEqual(t, winner, len(settings)-1)
-	wantEqual(t, c.Warnings(), []string{`-D mapreduce.job.reduces is ignored: the job's code sets it, so its value is "code"`})
+	wantEqual(t, c.Store().Warnings(), []string{`-D mapreduce.job.reduces is ignored: the job's code sets it, so its value is "code"`})
 }
 
 func TestMapReduceKeyInCoreSiteFollowsHadoop(t *testing.T) {
@@ -126,7 +129,7 @@ func TestMapReduceKeyInCoreSiteFollowsHadoop(t *testing.T) {
 	wantValue(t, c, "mapreduce.job.reduces", "1")
 	wantValue(t, c, "mapreduce.job.maps", "7")
 	wantValue(t, c, "mapreduce.job.name", "has no default")
-	wantEqual(t, fmt.Sprint(c.Masked()), "[etc/core-site.xml:2: mapred.reduce.tasks does nothing in core-site.xml, as in Hadoop; move it to mapred-site.xml]")
+	wantEqual(t, fmt.Sprint(c.Store().Masked()), "[etc/core-site.xml:2: mapred.reduce.tasks does nothing in core-site.xml, as in Hadoop; move it to mapred-site.xml]")
 }
 
 func TestFinal(t *testing.T) {
@@ -144,28 +147,11 @@ func TestFinal(t *testing.T) {
 	c.Define("shop.same", "1")
 	c.Define("shop.free", "1")
 	wantValue(t, c, "shop.a", "locked")
-	wantEqual(t, c.Warnings(), []string{
+	wantEqual(t, c.Store().Warnings(), []string{
 		`-D mapreduce.job.reduces is ignored: it is final in a.xml:4, so its value is "1"`,
 		`-D shop.a is ignored: it is final in a.xml:2, so its value is "locked"`,
 		`-D shop.none is ignored: it is final in a.xml:5`,
 	})
-}
-
-func TestTablesMatchHadoop(t *testing.T) {
-	read := func(name string) string {
-		data, err := os.ReadFile("../testdata/conformance/files/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data)
-	}
-	for old, key := range rows(read("deprecated-keys.tsv")) {
-		wantEqual(t, NewName(old), key)
-	}
-	for _, key := range rows(oldNamesTable) {
-		wantEqual(t, NewName(key), key) // one step reaches the new name
-	}
-	wantEqual(t, OldNames("mapreduce.job.reduces"), []string{"mapred.reduce.tasks"})
 }
 
 func TestTypedValues(t *testing.T) {
@@ -212,7 +198,7 @@ func TestYesIsNoBoolean(t *testing.T) {
 func TestLists(t *testing.T) {
 	c := New()
 	paths := []string{" a,b ", `c\`, `\,`, "", "${user.name}", "${nothing}", "\xff"}
-	c.SetLiteral("paths", JoinList(paths))
+	c.SetLiteral("paths", confstore.JoinList(paths))
 	c.Define("typed", `a\,b,c\*`)
 	c.Define("list", " a , b\n c,,")
 	r := c.Reader()
@@ -236,7 +222,7 @@ func TestClonesAreIndependent(t *testing.T) {
 			clone.Set("shop.b", value)
 			wantValue(t, clone, "shop.a", value)
 			wantValue(t, c, "shop.a", "base")
-			wantEqual(t, c.Sensitive("shop.a"), false)
+			wantEqual(t, c.Store().Sensitive("shop.a"), false)
 		})
 	}
 	wg.Wait()
@@ -250,22 +236,22 @@ func TestSensitiveValuesStayOutOfMessages(t *testing.T) {
 	c.Define("db.url", "db://me:${db.password}@host")
 	c.Define("db.env", "${env.DB_PASSWORD:-none}")
 	c.Define("db.secret", "${hunter4}")
-	messages := c.Warnings()
+	messages := c.Store().Warnings()
 	for _, key := range []string{"db.password", "db.url", "db.env"} {
 		_, err := c.Int(key, 0)
 		messages = append(messages, err.Error())
 	}
 	_, err := c.Path("db.secret", "")
 	for _, message := range append(messages, err.Error()) {
-		if strings.Contains(message, "hunter") || !strings.Contains(message, Redacted) {
+		if strings.Contains(message, "hunter") || !strings.Contains(message, secret.Redacted) {
 			t.Errorf("message %q", message)
 		}
 	}
-	wantEqual(t, c.Sensitive("shop.a"), false)
-	c.Define(sensitiveKey, "^shop\\.\n pin$")
-	wantEqual(t, []bool{c.Sensitive("shop.a"), c.Sensitive("card.pin"), c.Sensitive("other")}, []bool{true, true, false})
-	c.Define(sensitiveKey, "(")
-	wantEqual(t, c.Sensitive("other"), true)
+	wantEqual(t, c.Store().Sensitive("shop.a"), false)
+	c.Define(confstore.SensitiveKey, "^shop\\.\n pin$")
+	wantEqual(t, []bool{c.Store().Sensitive("shop.a"), c.Store().Sensitive("card.pin"), c.Store().Sensitive("other")}, []bool{true, true, false})
+	c.Define(confstore.SensitiveKey, "(")
+	wantEqual(t, c.Store().Sensitive("other"), true)
 }
 
 func TestSnapshot(t *testing.T) {
@@ -277,12 +263,12 @@ func TestSnapshot(t *testing.T) {
 	c.Define("shop.a", "lost")
 	c.Define("shop.\xfe", "\xb0C \"\\ \x00 °\n")
 	c.Define("shop.env", "${env.${env.SHOP_WHICH}} ${env.SHOP_LATER} ${env.SHOP_LATER:-none} ${user.name} ${user.dir}")
-	c.SetLiteral("shop.list", JoinList([]string{"${user.name}"}))
+	c.SetLiteral("shop.list", confstore.JoinList([]string{"${user.name}"}))
 	values := map[string]string{}
 	for _, key := range c.Keys() {
 		values[key], _, _ = c.Lookup(key)
 	}
-	data, err := json.Marshal(c)
+	data, err := json.Marshal(c.Store())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -291,22 +277,22 @@ func TestSnapshot(t *testing.T) {
 	t.Setenv("SHOP_LATER", "set")
 	t.Chdir("etc")
 	var task Conf
-	if err := json.Unmarshal(data, &task); err != nil {
+	if err := json.Unmarshal(data, task.Store()); err != nil {
 		t.Fatal(err)
 	}
-	wantEqual(t, task.Dir(), "etc")
-	wantEqual(t, task.Mentioned(), c.Mentioned())
-	for _, key := range c.Mentioned() {
-		got, _ := task.Settings(key)
-		want, _ := c.Settings(key)
+	wantEqual(t, task.Store().Dir(), "etc")
+	wantEqual(t, task.Store().Mentioned(), c.Store().Mentioned())
+	for _, key := range c.Store().Mentioned() {
+		got, _ := task.Store().Settings(key)
+		want, _ := c.Store().Settings(key)
 		wantEqual(t, got, want)
 	}
 	for key, want := range values {
 		wantValue(t, task.Clone(), key, want)
 	}
-	again, _ := json.Marshal(&task)
+	again, _ := json.Marshal(task.Store())
 	wantEqual(t, string(again), string(data))
-	wantError(t, task.UnmarshalJSON([]byte(`{"settings":[{"name":"a","layer":9}]}`)), "unknown layer")
+	wantError(t, task.Store().UnmarshalJSON([]byte(`{"settings":[{"name":"a","layer":9}]}`)), "unknown layer")
 }
 
 func TestFindDir(t *testing.T) {
@@ -352,11 +338,11 @@ func TestCensor(t *testing.T) {
 	c.Define("my.pin", "1234")
 	const text = "overridden second from-env in-a-url listed typed; jdbc://h?x=second plain 1234 a password"
 	hide := func() string {
-		return strings.ReplaceAll(c.Censor([]string{"-cmdenv", "TOKEN=typed"}).Hide(text), Redacted, "*")
+		return strings.ReplaceAll(c.Store().Censor([]string{"-cmdenv", "TOKEN=typed"}).Hide(text), secret.Redacted, "*")
 	}
 	wantEqual(t, hide(), "* * * * * *; * plain 1234 a password")
-	c.Define(sensitiveKey, "pin$")
+	c.Define(confstore.SensitiveKey, "pin$")
 	wantEqual(t, hide(), "* * * * * *; * plain * a password")
-	c.Define(sensitiveKey, "(")
-	wantEqual(t, c.Sensitive("any"), true)
+	c.Define(confstore.SensitiveKey, "(")
+	wantEqual(t, c.Store().Sensitive("any"), true)
 }

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"os/user"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func TestExpansion(t *testing.T) {
 		"${x}${k}":                        "${x}${k}",
 		"${literal} ${x}":                 "${x} X",
 		"${io.sort.mb}":                   "100",
-		"${user.name}":                    account().Username,
+		"${user.name}":                    account(t).Username,
 		"${env.SHOP_SET:-d}":              "north",
 		"${env.SHOP_EMPTY:-d-e}":          "d-e",
 		"<${env.SHOP_EMPTY-d}>":           "<>",
@@ -60,7 +61,7 @@ func TestUndefinedVariableInAPath(t *testing.T) {
 	wantError(t, err, "${day} is not defined")
 	c.Define("day", "mon")
 	r := c.Reader()
-	wantEqual(t, TempDirKey.At("out").Read(r), "/tmp/hadoop-"+account().Username+"/mon")
+	wantEqual(t, tempDirKey.At("out").Read(r), "/tmp/hadoop-"+account(t).Username+"/mon")
 	wantEqual(t, r.Err(), nil)
 }
 
@@ -82,12 +83,22 @@ func FuzzExpand(f *testing.F) {
 		c.Define("wrapped", "<${b}>")
 		wantValue(t, c, "wrapped", "<"+b+">")
 
-		data, err := c.MarshalJSON()
+		data, err := c.Store().MarshalJSON()
 		var restored Conf
-		if err != nil || restored.UnmarshalJSON(data) != nil {
+		if err != nil || restored.Store().UnmarshalJSON(data) != nil {
 			t.Fatalf("no snapshot: %v", err)
 		}
 		again, _, _ := restored.Lookup("k")
 		wantEqual(t, again, got)
 	})
+}
+
+var tempDirKey = PathKey("hadoop.tmp.dir", "/tmp/hadoop-${user.name}", "The folder for temporary files.").BuiltIn()
+
+func account(t *testing.T) *user.User {
+	current, err := user.Current()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return current
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"gomr/internal/settings/confstore"
 )
 
 // String returns the value of key as it is, white space included, or unset when the key has none.
@@ -79,9 +81,9 @@ func (c *Conf) Size(key string, unset int64) (int64, error) {
 
 // Path is [Conf.String] for a file name, in which an undefined variable is an error.
 func (c *Conf) Path(key, unset string) (string, error) {
-	if names := c.Undefined(key); len(names) > 0 {
+	if names := c.Store().Undefined(key); len(names) > 0 {
 		variable := "${" + names[0] + "}"
-		if c.Sensitive(key) {
+		if c.Store().Sensitive(key) {
 			variable = "a variable"
 		}
 		return unset, c.Invalid(key, variable+" is not defined; set it, or take it out of the path")
@@ -92,21 +94,10 @@ func (c *Conf) Path(key, unset string) (string, error) {
 // List splits the value at commas and line breaks, trims the items and drops the empty ones.
 func (c *Conf) List(key string) ([]string, error) {
 	value, err := c.String(key, "")
-	return splitTrimmed(value), err
+	return confstore.SplitList(value), err
 }
 
-func splitTrimmed(value string) []string {
-	var items []string
-	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == '\n' }) {
-		item = strings.TrimSpace(item)
-		if item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-// Paths reads a list as [JoinList] writes it: nothing is trimmed, and a backslash escapes a comma
+// Paths reads a list as Hadoop writes one of paths: nothing is trimmed, and a backslash escapes a comma
 // or a backslash. An undefined variable is an error.
 func (c *Conf) Paths(key string) ([]string, error) {
 	value, err := c.Path(key, "")
@@ -136,7 +127,7 @@ func parseValue[T any](c *Conf, key string, unset T, parse func(string) (T, erro
 	}
 	v, err := parse(value)
 	if err != nil {
-		return unset, c.Refuse(key, err)
+		return unset, c.Store().Refuse(key, err)
 	}
 	return v, nil
 }

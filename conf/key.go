@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"gomr/internal/settings/confstore"
 )
 
 // A Key reads one setting as a T. Declare it in a package-level variable:
@@ -12,19 +14,34 @@ import (
 //
 // `conf check` then tests its value, and a mistyped -D gets a warning. Declaring a name twice panics.
 type Key[T any] struct {
-	*Declaration
-	unset T
-	read  func(c *Conf, name string, unset T) (T, error)
+	// Name is the key's, such as "orders.top".
+	Name string
+
+	declaration *confstore.Declaration
+	unset       T
+	read        func(c *Conf, name string, unset T) (T, error)
 }
 
 func newKey[T any](name, kind string, unset T, text, help string, read func(*Conf, string, T) (T, error)) *Key[T] {
-	k := &Key[T]{Declaration: declare(name, kind, text, help), unset: unset, read: read}
-	k.check = func(c *Conf) error {
-		_, err := k.Get(c)
+	k := &Key[T]{Name: name, declaration: confstore.Declare(name, kind, text, help), unset: unset, read: read}
+	k.declaration.Check = func(c *confstore.Store) error {
+		_, err := k.Get((*Conf)(c))
 		return err
 	}
 	return k
 }
+
+// An AnyKey is a [Key] of any type, for the list that a program's --help shows.
+type AnyKey interface{ Describe() *confstore.Declaration }
+
+// Describe returns what help and `conf check` know of the key.
+func (k *Key[T]) Describe() *confstore.Declaration { return k.declaration }
+
+// String returns the key's name.
+func (k *Key[T]) String() string { return k.Name }
+
+// IsDefault reports whether the key is unset, or set to its default.
+func (k *Key[T]) IsDefault(c *Conf) bool { return k.declaration.IsDefault(c.Store()) }
 
 // Get returns the key's value. Its error names the key, the value and where that was set.
 func (k *Key[T]) Get(c *Conf) (T, error) { return k.read(c, k.Name, k.unset) }
@@ -38,32 +55,32 @@ func (k *Key[T]) Read(r *Reader) T {
 
 // At returns one member of a family of keys, which is declared under a name such as dfs.ha.namenodes.SERVICE.
 func (k *Key[T]) At(name string) *Key[T] {
-	return &Key[T]{Declaration: &Declaration{Name: name}, unset: k.unset, read: k.read}
+	return &Key[T]{Name: name, declaration: &confstore.Declaration{Name: name}, unset: k.unset, read: k.read}
 }
 
 // BuiltIn makes the default a value of every configuration, as for a key in Hadoop's default files. Variables,
 // `conf get` and a streaming task's environment then show it too.
 func (k *Key[T]) BuiltIn() *Key[T] {
-	k.builtIn = []Setting{{Name: k.Name, Value: k.Default}}
+	k.declaration.BuiltIn = []confstore.Setting{{Name: k.Name, Value: k.declaration.Default}}
 	return k
 }
 
 // WhenUnset says in words what applies to a key that has no fixed default. Get then returns the value that the key
 // was declared with.
 func (k *Key[T]) WhenUnset(meaning string) *Key[T] {
-	k.Default, k.Fallback = "", meaning
+	k.declaration.Default, k.declaration.Fallback = "", meaning
 	return k
 }
 
 // Only names the engines that honour the key; 0 is for a key that no job reads.
-func (k *Key[T]) Only(engines Engines) *Key[T] {
-	k.Engines = engines
+func (k *Key[T]) Only(engines confstore.Engines) *Key[T] {
+	k.declaration.Engines = engines
 	return k
 }
 
 // If says that jobs read the key only while a condition holds, so that a bad value is harmless until then.
 func (k *Key[T]) If(condition func(c *Conf) bool) *Key[T] {
-	k.condition = condition
+	k.declaration.Condition = func(c *confstore.Store) bool { return condition((*Conf)(c)) }
 	return k
 }
 
@@ -80,11 +97,11 @@ func (k *Key[T]) Checked(test func(value T) error) *Key[T] {
 	read := k.read
 	k.read = func(c *Conf, name string, unset T) (T, error) {
 		value, err := read(c, name, unset)
-		if _, set := c.Winner(name); err != nil || !set {
+		if _, set := c.Store().Winner(name); err != nil || !set {
 			return value, err
 		}
 		if err := test(value); err != nil {
-			return unset, c.Refuse(name, err)
+			return unset, c.Store().Refuse(name, err)
 		}
 		return value, nil
 	}
@@ -93,7 +110,7 @@ func (k *Key[T]) Checked(test func(value T) error) *Key[T] {
 
 // Accepts says in words which values the key takes.
 func (k *Key[T]) Accepts(values string) *Key[T] {
-	k.Range = values
+	k.declaration.Range = values
 	return k
 }
 
@@ -130,7 +147,7 @@ func BoolKey(name string, unset bool, help string) *Key[bool] {
 func ParsedKey[T any](name, unset, help string, parse func(value string) (T, error)) *Key[T] {
 	var zero T
 	return newKey(name, "text", zero, unset, help, func(c *Conf, name string, zero T) (T, error) {
-		if _, set := c.Winner(name); !set {
+		if _, set := c.Store().Winner(name); !set {
 			return parse(unset)
 		}
 		return parseValue(c, name, zero, parse)

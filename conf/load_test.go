@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/beevik/etree"
+	"gomr/internal/settings/confstore"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -47,8 +48,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestShippedFilesLoad(t *testing.T) {
 	c := mustLoad(t, "../etc")
-	source, _ := c.Source("mapreduce.framework.name")
-	wantEqual(t, source.Layer, SiteFile)
+	source, _ := c.Store().Source("mapreduce.framework.name")
+	wantEqual(t, source.Layer, confstore.SiteFile)
 	wantValue(t, c, "mapreduce.framework.name", "local")
 	c = mustLoad(t, "../etc", "../testdata/cluster-mapred-site.xml")
 	wantValue(t, c, "mapreduce.framework.name", "yarn")
@@ -73,7 +74,7 @@ func TestSourcesFollowIncludesAndEntities(t *testing.T) {
 		"external": "jobs/part.ent:5", "included": "jobs/sub/more.xml:3", "shared": "etc/shared.xml:2",
 		"fallback": "jobs/a.xml:6", "own": "jobs/a.xml:7",
 	} {
-		source, _ := c.Source(key)
+		source, _ := c.Store().Source(key)
 		wantEqual(t, source.String(), want)
 	}
 }
@@ -112,33 +113,11 @@ func TestRefusedFiles(t *testing.T) {
 		{doctype(`<!ENTITY e "&e;">`) + site("&e;"), "nest more than 16 deep"},
 		{doctype(laughs...) + site(property("k", "&e9;")), "more than 10000 times"},
 		{doctype(`<!ENTITY e "`+strings.Repeat("x", 1<<20)+`">`) + site(strings.Repeat("&e;", 9)), "limit of 8 MiB"},
-		{site(strings.Repeat(" ", maxFileBytes)), "limit of 4 MiB"},
+		{site(strings.Repeat(" ", 4<<20)), "limit of 4 MiB"},
 		{strings.Repeat("<configuration>", 33), "nest more than 32 deep"},
 	} {
 		folder(t, "a.xml", tc.text)
 		_, err := Load("", "a.xml")
 		wantError(t, err, tc.want)
 	}
-}
-
-func FuzzLoad(f *testing.F) {
-	f.Add(header("GBK") + site(property("k", "v&amp;<![CDATA[w]]>", final), `<property name="a" value="b"/>`))
-	f.Add(doctype(`<!ENTITY a "b">`, `<!ENTITY p '`+property("&a;", "&a;")+`'>`) + site("&p;"))
-	f.Add("\xff\xfe<\x00a\x00/\x00>\x00")
-	f.Add(site(`<xi:include href="gone"><xi:fallback>` + property("k", "v") + `</xi:fallback></xi:include>`))
-	f.Fuzz(func(t *testing.T, text string) {
-		// Includes and entities resolve against the file's folder, which is empty.
-		l := loader{c: New(), layer: ConfFile, sources: map[*etree.Element]Source{}}
-		if err := l.document([]byte(text), "no-such-folder/a.xml"); err != nil {
-			wantError(t, err)
-			return
-		}
-		for key, settings := range l.c.files {
-			for _, s := range settings {
-				if key == "" || s.Source.File == "" || s.Source.Line < 1 {
-					t.Errorf("key %q from %+v", key, s.Source)
-				}
-			}
-		}
-	})
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"gomr/internal/settings/confstore"
 
-	"gomr/conf"
+	"github.com/spf13/pflag"
 )
 
 const completionHelp = `To load it in each new shell, add a line to the shell's file:
@@ -126,7 +126,7 @@ func takesMore(program *Program, words []string) bool {
 }
 
 func keyNames(before, after string) (names []string) {
-	for _, key := range conf.Declared() {
+	for _, key := range confstore.Declared() {
 		names = append(names, before+key.Name+after)
 	}
 	return names

@@ -11,6 +11,7 @@ import (
 
 	"gomr/conf"
 	"gomr/driver/internal/english"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/status"
 )
 
@@ -49,8 +50,8 @@ func newConsole(d *driver, c *conf.Conf, o *options, program *Program) *console 
 	}
 	heading := ""
 	if !program.command {
-		engine, _ := c.String(conf.EngineKeyName, "local") // the runner reports a bad value
-		heading = fmt.Sprintf("%s %s: configuration %s, engine %s\n", d.name, program.Name, cmp.Or(c.Dir(), "built in"), strings.TrimSpace(engine))
+		engine, _ := c.String(confstore.EngineKeyName, "local") // the runner reports a bad value
+		heading = fmt.Sprintf("%s %s: configuration %s, engine %s\n", d.name, program.Name, cmp.Or(c.Store().Dir(), "built in"), strings.TrimSpace(engine))
 	}
 	out.layout = newPlainLog(out.stderr, heading)
 	return out
@@ -91,7 +92,7 @@ func (c *console) warn(settings *conf.Conf, warnings []string) {
 	if len(warnings) == 0 {
 		return
 	}
-	censor := settings.Censor(os.Args)
+	censor := settings.Store().Censor(os.Args)
 	for _, warning := range warnings {
 		c.Notice(nil, warningPrefix+censor.Hide(warning))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/status"
 )
 
@@ -97,7 +98,7 @@ func (l *hadoopLog) announce(job *status.Job) (id string) {
 		id = strings.Replace(job.Application, "application_", "job_", 1)
 		l.log("INFO", "impl.YarnClientImpl", "Submitted application "+job.Application)
 		l.log("INFO", jobLogger, "The url to track the job: "+job.TrackingURL)
-	case job.Engine == conf.YARN.String() && job.State == status.Running:
+	case job.Engine == confstore.YARN.String() && job.State == status.Running:
 		return ""
 	default:
 		id = job.ID
@@ -126,7 +127,7 @@ func (l *hadoopLog) changed(job *status.Job) {
 }
 
 func (l *hadoopLog) hide(job *status.Job, err error) string {
-	return cmp.Or(job.Conf, l.conf).Censor(os.Args).Hide(fmt.Sprint(err))
+	return cmp.Or(job.Conf, l.conf).Store().Censor(os.Args).Hide(fmt.Sprint(err))
 }
 
 func (l *hadoopLog) ended(job *status.Job) {

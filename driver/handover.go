@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"gomr/conf"
-	"gomr/internal/realclient"
+	"gomr/internal/host/realclient"
+	"gomr/internal/settings/confstore"
 	"gomr/internal/unsupported"
 )
 
@@ -68,7 +69,7 @@ func (d *driver) handOverWhole(why error) error {
 	c, err := o.load(new(Program), d.link)
 	if err != nil { // the real client has its own say on the files
 		c = conf.New()
-		_ = o.environment.define(c, conf.Environment)
+		_ = o.environment.define(c, confstore.Environment)
 	}
 	client := d.realClient(c)
 	if client == "" {
@@ -81,11 +82,11 @@ func (d *driver) handOverWhole(why error) error {
 	return d.handOver(client, o.environment.dryRun || slices.Contains(options, "--dry-run"), why)
 }
 
-// checkHeeded refuses a job whose own settings ask for what only Hadoop does. Those of the site files get a
+// checkIgnored refuses a job whose own settings ask for what only Hadoop does. Those of the site files get a
 // warning instead, or gomr would run nothing.
-func checkHeeded(c *conf.Conf) error {
-	for _, ignored := range c.Unheeded(conf.Local) {
-		if ignored.Source.Layer > conf.Environment {
+func checkIgnored(c *conf.Conf) error {
+	for _, ignored := range c.Store().IgnoredBy(confstore.Local) {
+		if ignored.Source.Layer > confstore.Environment {
 			return unsupported.Errorf("%s", ignored)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"gomr/internal/machine"
+	"gomr/internal/host/machine"
 )
 
 // ballast is never touched, so it takes no memory. The collector counts it as live, and lets as much garbage build up.

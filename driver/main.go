@@ -127,7 +127,7 @@ func (d *driver) call(ctx context.Context, program *Program, o *options) error {
 			out.Notice(nil, "warning: HADOOP_CONF_DIR is passed over: "+err.Error())
 		}
 	}
-	warnings := c.Warnings()
+	warnings := c.Store().Warnings()
 	if !program.command {
 		warnings = append(warnings, confcmd.NearMisses(c)...)
 	}

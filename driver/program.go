@@ -77,7 +77,7 @@ type Call struct {
 
 // Run runs the steps with the command line's options, and reports on them.
 func (c *Call) Run(ctx context.Context, steps ...*runner.Step) error {
-	if err := checkHeeded(c.Conf); err != nil && !c.console.hasStarted() && c.driver.realClient(c.Conf) != "" {
+	if err := checkIgnored(c.Conf); err != nil && !c.console.hasStarted() && c.driver.realClient(c.Conf) != "" {
 		return err
 	}
 	r := runner.Runner{Conf: c.Conf, Watcher: c.watcher, Overwrite: c.options.overwrite, DryRun: c.DryRun, NumericIDs: c.driver.link != ""}

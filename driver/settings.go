@@ -8,7 +8,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"gomr/conf"
-	"gomr/internal/realclient"
+	"gomr/internal/host/realclient"
+	"gomr/internal/settings/confstore"
 	"gomr/internal/unsupported"
 )
 
@@ -55,13 +56,13 @@ func (o *options) load(program *Program, link string) (*conf.Conf, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.AddFiles(conf.Environment, o.environment.confFiles...); err != nil {
+	if err := c.Store().AddFiles(confstore.Environment, o.environment.confFiles...); err != nil {
 		return nil, err
 	}
 	for key, value := range program.Defaults {
 		c.SetDefault(key, value)
 	}
-	return c, cmp.Or(o.environment.define(c, conf.Environment), o.define(c, conf.Option))
+	return c, cmp.Or(o.environment.define(c, confstore.Environment), o.define(c, confstore.Option))
 }
 
 // findConfDir keeps a link with one of Hadoop's names to the site files of the command that it stands in for. With any
@@ -74,7 +75,7 @@ func findConfDir(flag, link string) (string, error) {
 	if client == "" {
 		return conf.FindDir(flag)
 	}
-	dir, err := conf.FindClientDir(flag, client)
+	dir, err := confstore.FindClientDir(flag, client)
 	if err == nil && dir == "" {
 		err = unsupported.Mark(conf.Errorf("gomr cannot find the site files of %s; set HADOOP_CONF_DIR", client))
 	}
@@ -82,12 +83,12 @@ func findConfDir(flag, link string) (string, error) {
 }
 
 // define sets the keys that the options stand for.
-func (o *options) define(c *conf.Conf, layer conf.Layer) error {
+func (o *options) define(c *conf.Conf, layer confstore.Layer) error {
 	put := func(option, key, value string) {
-		if option != "" && layer == conf.Environment {
+		if option != "" && layer == confstore.Environment {
 			option += " in $" + optionsVariable
 		}
-		c.Put(conf.Setting{Source: conf.Source{Layer: layer, Option: option}, Name: key, Value: value})
+		c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: layer, Option: option}, Name: key, Value: value})
 	}
 	putIfGiven := func(option, key, value string) {
 		if value != "" {
@@ -96,9 +97,9 @@ func (o *options) define(c *conf.Conf, layer conf.Layer) error {
 	}
 	putIfGiven("-fs", "fs.defaultFS", o.fs)
 	if strings.EqualFold(o.jt, "local") {
-		put("-jt", conf.EngineKeyName, "local")
+		put("-jt", confstore.EngineKeyName, "local")
 	} else if o.jt != "" {
-		put("-jt", conf.EngineKeyName, "yarn")
+		put("-jt", confstore.EngineKeyName, "yarn")
 		put("-jt", "yarn.resourcemanager.address", o.jt)
 	}
 	putIfGiven("-files", "tmpfiles", strings.Join(o.files, ","))

@@ -36,7 +36,7 @@ func (d *driver) runVerified(ctx context.Context, program *Program, call *Call) 
 	check := verify.Check{
 		Conf: call.Conf, Against: call.options.against,
 		Stdin: d.stdin, Report: d.stdout, Verdict: d.stdout, Progress: call.console.stderr,
-		Hide: func(text string) string { return censored.Censor(os.Args).Hide(text) },
+		Hide: func(text string) string { return censored.Store().Censor(os.Args).Hide(text) },
 		Program: func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 			once := call.copyForRun()
 			once.Stdin, once.Stdout = stdin, stdout

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"gomr/conf"
-	"gomr/internal/secret"
+	"gomr/internal/settings/secret"
 	"gomr/runner/status"
 )
 
@@ -30,7 +30,7 @@ func (w *watchers) hide(job *status.Job, text string) string {
 		c = job.Conf
 	}
 	if c != w.censored {
-		w.censor, w.censored = c.Censor(os.Args), c
+		w.censor, w.censored = c.Store().Censor(os.Args), c
 	}
 	return w.censor.Hide(text)
 }

@@ -9,6 +9,7 @@ import (
 	"gomr/driver"
 	"gomr/internal/unsupported"
 	"gomr/jobs/internal/javaregex"
+	"gomr/jobs/internal/operand"
 	"gomr/runner"
 	"gomr/runner/mr"
 )
@@ -81,17 +82,17 @@ var grepProgram = driver.Program{
 quantifiers. Put "--" before one that starts with a dash. GROUP is the number of
 the group to count in place of the whole match. IN may be a list with commas.`,
 	Run: func(ctx context.Context, call *driver.Call) error {
-		if err := operands(call, 3, 4); err != nil {
+		if err := operand.Count(call, 3, 4); err != nil {
 			return err
 		}
 		call.Conf.SetLiteral(patternKey.Name, call.Args[2])
 		if len(call.Args) == 4 {
-			if _, err := number("GROUP", call.Args[3], 0, math.MaxInt32); err != nil {
+			if _, err := operand.Number("GROUP", call.Args[3], 0, math.MaxInt32); err != nil {
 				return err
 			}
 			call.Conf.Set(groupKey.Name, call.Args[3])
 		}
-		search := &runner.Step{Job: grepSearch, Inputs: pathList(ctx, call.Conf, call.Args[0])}
+		search := &runner.Step{Job: grepSearch, Inputs: operand.Paths(ctx, call.Conf, call.Args[0])}
 		return call.Run(ctx, &runner.Step{Job: grepSort, From: []*runner.Step{search}, Output: call.Args[1]})
 	},
 }

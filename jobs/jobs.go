@@ -2,7 +2,10 @@
 // your own.
 package jobs
 
-import "gomr/driver"
+import (
+	"gomr/driver"
+	"gomr/jobs/tera"
+)
 
 // Programs returns the built-in programs.
 func Programs() []driver.Program {
@@ -14,9 +17,9 @@ func Programs() []driver.Program {
 		example(sortProgram),
 		joinProgram,
 		example(piProgram),
-		example(teraGenProgram),
-		example(teraSortProgram),
-		example(driver.Job("teravalidate", "Check that terasort's output is sorted, and sum its rows.", teraValidate)),
+		example(tera.Gen),
+		example(tera.Sort),
+		example(tera.Validate),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"gomr/driver"
+	"gomr/jobs/internal/operand"
 	"gomr/runner"
 	"gomr/runner/mr"
 )
@@ -57,7 +58,7 @@ var joinProgram = driver.Program{
 	Usage:       "LEFT RIGHT OUT",
 	Help:        "For each pair of lines that agree, it writes that field, LEFT's other fields and RIGHT's.",
 	Run: func(ctx context.Context, call *driver.Call) error {
-		if err := operands(call, 3, 3); err != nil {
+		if err := operand.Count(call, 3, 3); err != nil {
 			return err
 		}
 		inputs, output, err := call.Paths()

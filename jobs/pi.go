@@ -10,6 +10,7 @@ import (
 
 	"gomr/conf"
 	"gomr/driver"
+	"gomr/jobs/internal/operand"
 	"gomr/runner"
 	"gomr/runner/counters"
 	"gomr/runner/format"
@@ -83,14 +84,14 @@ var piProgram = driver.Program{
 }
 
 func runPi(ctx context.Context, call *driver.Call) error {
-	if err := operands(call, 2, 2); err != nil {
+	if err := operand.Count(call, 2, 2); err != nil {
 		return err
 	}
-	maps, err := number("MAPS", call.Args[0], 1, 1_000_000)
+	maps, err := operand.Number("MAPS", call.Args[0], 1, 1_000_000)
 	if err != nil {
 		return err
 	}
-	samples, err := number("SAMPLES", call.Args[1], 1, math.MaxInt64/maps)
+	samples, err := operand.Number("SAMPLES", call.Args[1], 1, math.MaxInt64/maps)
 	if err != nil {
 		return err
 	}

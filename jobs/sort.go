@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"gomr/conf"
 	"gomr/driver"
 	"gomr/internal/unsupported"
+	"gomr/jobs/internal/operand"
 	"gomr/runner"
 	"gomr/runner/format"
 	"gomr/runner/format/writable"
@@ -20,8 +22,8 @@ import (
 var (
 	keyClassKey     = classKey("key", "-outKey")
 	valueClassKey   = classKey("value", "-outValue")
-	sampleKeysKey   = conf.IntKey("sort.sample.keys", 0, "The keys that sort samples for a total order. -totalOrder sets it.").Between(0, maxSample)
-	samplePlacesKey = conf.IntKey("sort.sample.places", 0, "The places that sort takes them from. -totalOrder sets it.").Between(0, maxSample)
+	sampleKeysKey   = conf.IntKey("sort.sample.keys", 0, "The keys that sort samples for a total order. -totalOrder sets it.").Between(0, operand.MaxSample)
+	samplePlacesKey = conf.IntKey("sort.sample.places", 0, "The places that sort takes them from. -totalOrder sets it.").Between(0, operand.MaxSample)
 )
 
 func sortableClass(name string) (writable.Type, error) {
@@ -98,7 +100,7 @@ func checkClasses(ctx context.Context, c *conf.Conf, in *format.Input, file fs.E
 	}
 	held := []writable.Type{key, value}
 	for i, key := range []*conf.Key[writable.Type]{keyClassKey, valueClassKey} {
-		if _, set := c.Source(key.Name); !set {
+		if _, set := c.Store().Source(key.Name); !set {
 			c.Set(key.Name, held[i].Class())
 		}
 		if want, err := key.Get(c); err != nil {
@@ -143,10 +145,10 @@ func runSort(ctx context.Context, call *driver.Call) error {
 			return err
 		}
 	}
-	if err := operands(call, 2, 2); err != nil {
+	if err := operand.Count(call, 2, 2); err != nil {
 		return err
 	}
-	inputs := pathList(ctx, call.Conf, call.Args[0])
+	inputs := operand.Paths(ctx, call.Conf, call.Args[0])
 	return call.Run(ctx, &runner.Step{Job: sortJob, Inputs: inputs, Output: call.Args[1], Prepare: settleClasses})
 }
 
@@ -154,12 +156,19 @@ func setTotalOrder(c *conf.Conf, share, keys, places string) error {
 	if _, err := strconv.ParseFloat(share, 64); err != nil {
 		return driver.Usagef("-totalOrder's P must be a number, such as 0.1, not %q", share)
 	}
-	n, err := number("-totalOrder's N", keys, 1, math.MaxInt32)
+	n, err := operand.Number("-totalOrder's N", keys, 1, math.MaxInt32)
 	if err != nil {
 		return err
 	}
-	c.Set(sampleKeysKey.Name, strconv.FormatInt(min(n, maxSample), 10))
-	n, err = number("-totalOrder's PLACES", places, math.MinInt32, math.MaxInt32)
-	c.Set(samplePlacesKey.Name, strconv.FormatInt(min(max(n, 0), maxSample), 10))
+	c.Set(sampleKeysKey.Name, strconv.FormatInt(min(n, operand.MaxSample), 10))
+	n, err = operand.Number("-totalOrder's PLACES", places, math.MinInt32, math.MaxInt32)
+	c.Set(samplePlacesKey.Name, strconv.FormatInt(min(max(n, 0), operand.MaxSample), 10))
 	return err
+}
+
+func identity[K, V any](_ *mr.Task, pairs iter.Seq2[K, V], emit func(K, V)) error {
+	for key, value := range pairs {
+		emit(key, value)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -116,7 +117,7 @@ func (f *faultyFS) Exchange(ctx context.Context, a, b string) error {
 	}
 	return f.do("exchange "+b, func() error {
 		f.moved(a, b)
-		return f.Unwrap(a).Exchange(ctx, f.Unwrap(b))
+		return storage.Exchange(ctx, f.Unwrap(a), f.Unwrap(b))
 	})
 }
 
@@ -150,7 +151,7 @@ func (f *faultyFS) SyncDir(_ context.Context, name string) error {
 }
 
 func (f *faultyFS) CheckBlocks(ctx context.Context, dir string) error {
-	return f.do("probe "+dir, func() error { return f.Unwrap(dir).CheckBlocks(ctx) })
+	return f.do("probe "+dir, func() error { return storage.CheckBlocks(ctx, f.Unwrap(dir)) })
 }
 
 func (f *faultyFS) CreateWith(context.Context, string, int64) (fs.Writer, error) {
@@ -242,11 +243,11 @@ func closeUnsynced(w fs.Writer, local bool) error {
 	return nil
 }
 
-func (f *faultyFS) Claim(ctx context.Context, name string) (fs.Claim, error) {
+func (f *faultyFS) Claim(ctx context.Context, name string) (storage.Claim, error) {
 	if err := f.do("claim", nothing); err != nil {
 		return nil, err
 	}
-	claim, err := f.Unwrap(name).Claim(ctx)
+	claim, err := storage.TakeClaim(ctx, f.Unwrap(name))
 	if err != nil {
 		return nil, err
 	}
@@ -254,7 +255,7 @@ func (f *faultyFS) Claim(ctx context.Context, name string) (fs.Claim, error) {
 }
 
 type faultyClaim struct {
-	fs.Claim
+	storage.Claim
 	system *faultyFS
 	name   string
 }

@@ -5,7 +5,7 @@ package runner
 import (
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 func TestFaultAtEachOperationOnHDFS(t *testing.T) {

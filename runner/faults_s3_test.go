@@ -14,8 +14,9 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
 )
 
 func s3Conf(t *testing.T, server *hadooptest.S3) *conf.Conf {
@@ -78,9 +79,9 @@ func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3)
 	}
 	err := run(faulty, "in", "out", t.overwrite)
 	out := t.read("out")
-	_, isHalf := out[fs.PublishingName]
-	delete(out, fs.PublishingName)
-	_, isMarked := out[fs.SuccessName]
+	_, isHalf := out[published.PublishingName]
+	delete(out, published.PublishingName)
+	_, isMarked := out[published.SuccessName]
 	switch {
 	case err == nil && (isHalf || !out.is(newResult)), (isMarked || !isHalf) && !out.is(newResult) && !maps.Equal(out, before):
 		t.Fatalf("after a fault at %s (%v) the output is %q", f.hit, err, out)
@@ -92,7 +93,7 @@ func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3)
 		}
 	}
 
-	t.must(t.dir.Join("out").Work(fs.LockWork).RemoveAll(t.Context())) // its holder, this process, would be dead
+	t.must(published.Work(t.dir.Join("out"), published.LockWork).RemoveAll(t.Context())) // its holder, this process, would be dead
 	var want error
 	if !t.overwrite && (isHalf || out != nil) {
 		want = ErrOutputTaken

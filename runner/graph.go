@@ -10,35 +10,37 @@ import (
 	"sync"
 
 	"gomr/conf"
+	"gomr/internal/files/commit"
+	"gomr/internal/rehearsal"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/fs"
-	"gomr/runner/internal/commit"
 	"gomr/runner/status"
 )
 
 // A graph is the steps of one Run.
 type graph struct {
-	*Runner
+	Runner
 	watcher status.Watcher
 	systems *fs.Systems
 	engine  engine
-	kind    conf.Engines
+	kind    confstore.Engines
 	nodes   []*node       // each after those that it needs
 	stage   *commit.Stage // holds the temporary outputs
 	closers []func(context.Context) error
 	started bool
 }
 
-func newGraph(r *Runner, systems *fs.Systems, steps []*Step) (*graph, error) {
-	g := &graph{Runner: r, watcher: cmp.Or[status.Watcher](r.Watcher, silent{}), systems: systems}
+// collect makes a node of each step, and of each that those name.
+func (g *graph) collect(steps []*Step) []*node {
 	byStep := map[*Step]*node{}
 	var all []*node
 	var add func(s *Step) *node
 	add = func(s *Step) *node {
 		if s == nil {
-			s = new(Step) // which link refuses
+			s = new(Step) // which Run refuses
 		}
 		if byStep[s] == nil {
-			n := &node{Step: s, graph: g, done: make(chan struct{})}
+			n := &node{Step: s, Inputs: s.Inputs, Output: s.Output, Prepare: s.Prepare, graph: g, done: make(chan struct{})}
 			byStep[s], all = n, append(all, n)
 			for _, from := range s.From {
 				n.from = append(n.from, add(from))
@@ -53,26 +55,53 @@ func newGraph(r *Runner, systems *fs.Systems, steps []*Step) (*graph, error) {
 	for _, s := range steps {
 		add(s)
 	}
+	return all
+}
+
+// arrange puts the nodes in the order in which they need each other.
+func (g *graph) arrange(all []*node) error {
 	if err := g.link(all); err != nil {
-		return nil, err
+		return err
 	}
 	for _, n := range all {
 		if err := g.order(n, nil); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, n := range g.nodes {
 		n.Status = n.newStatus()
 	}
-	return g, nil
+	return nil
+}
+
+// rehearse lets `gomr verify` redirect the nodes, if that is running. The caller calls ended after the run.
+func (g *graph) rehearse(ctx context.Context, all []*node) (ended func(failure error), err error) {
+	direct := rehearsal.Current()
+	if direct == nil {
+		return func(error) {}, nil
+	}
+	steps := make([]*rehearsal.Step, len(all))
+	for i, n := range all {
+		steps[i] = &rehearsal.Step{Job: n.Job.Name(), Inputs: n.Inputs, Output: n.Output, Prepare: n.Prepare}
+	}
+	g.Conf = g.Conf.Clone()
+	tell, err := direct(ctx, g.Conf, steps)
+	for i, n := range all {
+		n.Inputs, n.Output, n.Prepare = steps[i].Inputs, steps[i].Output, steps[i].Prepare
+	}
+	return func(failure error) {
+		for i, n := range all {
+			steps[i].Status = n.Status
+		}
+		if !g.DryRun {
+			tell(failure == nil)
+		}
+	}, err
 }
 
 // link resolves the outputs, and makes a step that reads one wait for it.
 func (g *graph) link(all []*node) (err error) {
 	for i, n := range all {
-		if n.Job == nil {
-			return conf.Errorf("a step is nil or has no job")
-		}
 		if n.Output == "" {
 			continue
 		}

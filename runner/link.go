@@ -7,8 +7,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/link"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/link"
+	"gomr/runner/internal/job/raw"
 )
 
 // A reader is an input of one node that another node writes.
@@ -45,26 +45,28 @@ func (g *graph) connect() error {
 	return nil
 }
 
-func (n *node) ports() *raw.Ports { return n.Job.Ports(cmp.Or(n.Conf, n.graph.Conf)) }
+var formatOf = map[link.Form]format.Name{link.AsWritables: format.Sequence, link.AsEncodings: format.Internal}
+
+func (n *node) signature() *raw.Signature { return n.Job.Signature(cmp.Or(n.Conf, n.graph.Conf)) }
 
 func (n *node) handTo(readers []reader) error {
 	if len(readers) == 0 {
 		return nil
 	}
-	own := n.ports()
+	own := n.signature()
 	if own == nil {
 		return nil
 	}
 	readings, known := make([]raw.Reading, len(readers)), make([]bool, len(readers))
 	for i, r := range readers {
-		if ports := r.node.ports(); ports != nil {
-			readings[i], known[i] = ports.Reading(r.index), true
+		if signature := r.node.signature(); signature != nil {
+			readings[i], known[i] = signature.Reading(r.index), true
 		}
 	}
 	w := own.Writing
 	wantsText := n.Read != nil && !slices.ContainsFunc(readings, func(r raw.Reading) bool { return link.Check(w, format.Text, r) != nil })
 	if n.Output == "" && !w.Fixed && !wantsText {
-		n.format = link.Choose(w, readings)
+		n.format = formatOf[link.Choose(w, readings)]
 	}
 	written := cmp.Or(n.format, w.Format, format.Text)
 	for i, r := range readers {

@@ -10,19 +10,27 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/files/commit"
+	"gomr/internal/files/storage"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/commit"
-	"gomr/runner/internal/local"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/side"
-	"gomr/runner/internal/task"
+	"gomr/runner/internal/engine/local"
+	"gomr/runner/internal/engine/sidefiles"
+	"gomr/runner/internal/engine/task"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/status"
 )
 
 // A node is a Step with the state of its run.
 type node struct {
 	*Step
+	// These are the Step's, unless a rehearsal has changed them.
+	Inputs  []string
+	Output  string
+	Prepare func(ctx context.Context, c *conf.Conf, systems *fs.Systems) error
+
 	graph       *graph
 	from, needs []*node
 	inputs      []input
@@ -72,8 +80,8 @@ func (n *node) define(ctx context.Context) error {
 	}
 	if n.Output != "" {
 		setByRun(c, format.OutputDirKey.Name, n.Output)
-	} else if name, _ := format.BasenameKey.Get(c); fs.IsHidden(name) {
-		c.Set(format.BasenameKey.Name, "part") // the next job would pass over hidden files
+	} else if name, _ := common.BasenameKey.Get(c); fs.IsHidden(name) {
+		c.Set(common.BasenameKey.Name, "part") // the next job would pass over hidden files
 	}
 	n.setFormats(c)
 	c.SetDefault(raw.NameKey.Name, n.Job.Name())
@@ -108,16 +116,16 @@ func (n *node) setInputs(c *conf.Conf) {
 		}
 		paths = append(paths, in.name)
 	}
-	setByRun(c, format.InputDirKey.Name, conf.JoinList(paths))
+	setByRun(c, format.InputDirKey.Name, confstore.JoinList(paths))
 	if ownRecords != nil {
-		setByRun(c, format.OwnRecordsKey.Name, conf.JoinList(ownRecords))
+		setByRun(c, common.OwnRecordsKey.Name, confstore.JoinList(ownRecords))
 	}
 }
 
 // divide has the engine check the job, and cut its input into tasks.
 func (n *node) divide(ctx context.Context) error {
 	g, c := n.graph, n.plan.Conf
-	warnings := c.Warnings() // a run that keeps a small job here has said so itself
+	warnings := c.Store().Warnings() // a run that keeps a small job here has said so itself
 	if named, _ := raw.EngineKey.Get(c); named != g.kind {
 		setByRun(c, raw.EngineKey.Name, g.kind.String())
 	}
@@ -125,11 +133,11 @@ func (n *node) divide(ctx context.Context) error {
 		return err
 	}
 	n.describe()
-	for _, masked := range c.Masked() {
+	for _, masked := range c.Store().Masked() {
 		n.warn(masked.String())
 	}
 	for _, warning := range warnings {
-		if len(g.nodes) > 1 && !slices.Contains(g.Conf.Warnings(), warning) {
+		if len(g.nodes) > 1 && !slices.Contains(g.Conf.Store().Warnings(), warning) {
 			warning = "in job " + n.Status.Name + ", " + warning // the other jobs may well obey it
 		}
 		n.warn(warning)
@@ -138,7 +146,7 @@ func (n *node) divide(ctx context.Context) error {
 }
 
 func setByRun(c *conf.Conf, key, value string) {
-	c.Put(conf.Setting{Source: conf.Source{Layer: conf.Code, Option: "the run"}, Name: key, Value: value, Literal: true})
+	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Code, Option: "the run"}, Name: key, Value: value, Literal: true})
 }
 
 func (n *node) warn(text string) { n.graph.watcher.Notice(n.Status, "warning: "+text) }
@@ -147,19 +155,19 @@ func (n *node) warn(text string) { n.graph.watcher.Notice(n.Status, "warning: "+
 func (n *node) sample(ctx context.Context, c *conf.Conf) error {
 	systems, t := n.graph.systems, raw.NewTask(ctx, raw.ID{Job: n.Status.ID}, c)
 	defer t.Fail(context.Canceled)
-	var opened atomic.Pointer[side.Store]
+	var opened atomic.Pointer[sidefiles.Store]
 	defer func() {
 		if store := opened.Load(); store != nil {
 			store.Close()
 		}
 	}()
-	open := sync.OnceValues(func() (*side.Store, error) {
+	open := sync.OnceValues(func() (*sidefiles.Store, error) {
 		dir, dirErr := local.TempDir(c, systems)
-		files, err := side.List(ctx, c, systems)
+		files, err := sidefiles.List(ctx, c, systems)
 		if err := cmp.Or(dirErr, err); err != nil {
 			return nil, err
 		}
-		store, err := side.Open(ctx, dir, files)
+		store, err := sidefiles.Open(ctx, dir, files)
 		opened.Store(store)
 		return store, err
 	})
@@ -227,7 +235,7 @@ func (n *node) run(ctx context.Context) {
 		}
 		unread := in.producer.unread.Add(-1)
 		if unread == 0 && in.producer.Output == "" {
-			_ = in.producer.folder.Dir.RemoveTree(ctx) // else it goes with the run
+			_ = storage.RemoveTree(ctx, in.producer.folder.Dir) // else it goes with the run
 		}
 	}
 }
@@ -245,7 +253,7 @@ func (n *node) loop(ctx context.Context) error {
 			return nil
 		}
 		if last != nil {
-			_ = last.Dir.RemoveTree(ctx) // else it goes with the run
+			_ = storage.RemoveTree(ctx, last.Dir) // else it goes with the run
 		}
 		var again bool
 		err := raw.Protect(func() error {

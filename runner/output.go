@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/files/commit"
 	"gomr/runner/counters"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/commit"
-	"gomr/runner/internal/side"
+	"gomr/runner/internal/engine/sidefiles"
+	"gomr/runner/internal/job/raw"
 )
 
 // claim takes the node's final output, if it has one.
@@ -22,7 +23,7 @@ func (n *node) claim(ctx context.Context) error {
 	if n.Output == "" {
 		return nil
 	}
-	if n.plan != nil && n.plan.Job.Output.Type.Name == format.Null && !g.Overwrite {
+	if n.plan != nil && n.plan.Job.Output.Type.Name == raw.NullFormat && !g.Overwrite {
 		// As in Hadoop, a job that writes nothing may name a path that exists, such as /dev/null.
 		if exists, err := n.target.Exists(ctx); exists || err != nil {
 			return err
@@ -120,7 +121,7 @@ func (n *node) checkInputs(ctx context.Context) error {
 	if n.plan == nil || !n.graph.Overwrite {
 		return nil
 	}
-	files, err := side.List(ctx, n.plan.Conf, n.graph.systems)
+	files, err := sidefiles.List(ctx, n.plan.Conf, n.graph.systems)
 	if err != nil {
 		return err
 	}

@@ -9,26 +9,28 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/turn"
+	"gomr/runner/internal/engine/turn"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/status"
 )
 
 var (
 	localInputKey = conf.SizeKey("gomr.local.input.max", 0,
 		"A run that is bound for YARN stays on this machine if its input files are no larger than this together; 0 for never.").
-		AtLeast(0).Only(conf.YARN)
+		AtLeast(0).Only(confstore.YARN)
 	localRunsKey = conf.IntKey("gomr.local.runs.max", 0,
 		"The most runs of one user on this machine at once. Further ones wait their turn.").
-		AtLeast(0).WhenUnset("no limit").Only(conf.Local)
+		AtLeast(0).WhenUnset("no limit").Only(confstore.Local)
 )
 
 // place chooses the engine, and plans the jobs that wait for no other.
 func (g *graph) place(ctx context.Context) error {
 	r := g.Conf.Reader()
 	kind, small := raw.EngineKey.Read(r), int64(0)
-	if kind == conf.YARN {
+	if kind == confstore.YARN {
 		small = localInputKey.Read(r)
 	}
 	if r.Err() != nil {
@@ -66,7 +68,7 @@ func (g *graph) eachFirst(ctx context.Context, do func(*node, context.Context) e
 	return nil
 }
 
-func (g *graph) useEngine(kind conf.Engines) (err error) {
+func (g *graph) useEngine(kind confstore.Engines) (err error) {
 	g.kind = kind
 	g.engine, err = g.newEngine(kind)
 	if err != nil {
@@ -95,18 +97,18 @@ func (g *graph) label(job *status.Job) {
 }
 
 // engineForSize keeps a run here if it can run here and its input is no larger than most.
-func (g *graph) engineForSize(ctx context.Context, most int64) conf.Engines {
+func (g *graph) engineForSize(ctx context.Context, most int64) confstore.Engines {
 	var total int64
 	for _, n := range g.nodes {
 		size, known := n.inputSize(ctx)
 		total += size
 		if !known || total > most || n.plan != nil && n.plan.Job.LocalRefusal != nil {
-			return conf.YARN
+			return confstore.YARN
 		}
 	}
 	g.watcher.Notice(g.nodes[0].Status, fmt.Sprintf("Running on this machine and not on YARN: the input has %d bytes, and %s is %d",
 		total, localInputKey, most))
-	return conf.Local
+	return confstore.Local
 }
 
 // inputSize adds up the files that the node reads, apart from the results of other steps. It is not known for a job
@@ -141,14 +143,14 @@ func (n *node) inputSize(ctx context.Context) (size int64, known bool) {
 
 // awaitTurn waits until the user's other runs on this machine leave room for this one.
 func (g *graph) awaitTurn(ctx context.Context) error {
-	if g.kind != conf.Local || os.Getenv("mapreduce_task_attempt_id") != "" { // a task's own run has a turn
+	if g.kind != confstore.Local || os.Getenv("mapreduce_task_attempt_id") != "" { // a task's own run has a turn
 		return nil
 	}
 	most, err := localRunsKey.Get(g.Conf)
 	if most == 0 {
 		return err
 	}
-	temp, err := conf.TempDirKey.Get(g.Conf)
+	temp, err := common.TempDirKey.Get(g.Conf)
 	if err != nil {
 		return err
 	}

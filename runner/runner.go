@@ -6,23 +6,24 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/files/commit"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/commit"
-	_ "gomr/runner/internal/hdfs" // registers its schemes
-	"gomr/runner/internal/local"
-	"gomr/runner/internal/rerun"
-	_ "gomr/runner/internal/s3" // likewise
-	"gomr/runner/internal/task"
-	_ "gomr/runner/internal/viewfs" // likewise
-	"gomr/runner/internal/yarn"
+	_ "gomr/runner/fs/remote" // for its schemes
+	"gomr/runner/internal/engine/local"
+	"gomr/runner/internal/engine/rerun"
+	"gomr/runner/internal/engine/task"
+	"gomr/runner/internal/engine/yarn"
 	"gomr/runner/mr"
 	"gomr/runner/status"
 )
@@ -84,23 +85,27 @@ type Runner struct {
 // Run runs the steps and those that they depend on. Independent ones run side by side within one budget of cores
 // and memory. A failure skips the steps that depend on it, and no output appears.
 func (r *Runner) Run(ctx context.Context, steps ...*Step) error {
-	intercept := interceptor.Load()
-	if intercept == nil {
-		return r.run(ctx, steps)
+	g := &graph{Runner: *r, watcher: cmp.Or[status.Watcher](r.Watcher, silent{}), systems: fs.NewSystems(r.Conf)}
+	defer g.systems.Close()
+	all := g.collect(steps)
+	if slices.ContainsFunc(all, func(n *node) bool { return n.Job == nil }) {
+		return conf.Errorf("a step is nil or has no job")
 	}
-	own := *r
-	return (*intercept)(ctx, &own, steps, func() error { return own.run(ctx, steps) })
-}
-
-func (r *Runner) run(ctx context.Context, steps []*Step) error {
-	systems := fs.NewSystems(r.Conf)
-	defer systems.Close()
-	g, err := newGraph(r, systems, steps)
+	ended, err := g.rehearse(ctx, all)
 	if err != nil {
+		return err
+	}
+	if err := g.arrange(all); err != nil {
 		return err
 	}
 	err = g.run(ctx)
 	g.finish(ctx, err)
+	ended(err)
+	return g.withStates(err)
+}
+
+// withStates adds to the failure of a run of several jobs how each of them has ended.
+func (g *graph) withStates(err error) error {
 	if err == nil || len(g.nodes) == 1 || !g.started {
 		return err
 	}
@@ -139,8 +144,8 @@ func ServeTask() {
 	rerun.Serve()
 }
 
-func (r *Runner) newEngine(kind conf.Engines) (engine, error) {
-	if kind == conf.YARN {
+func (r *Runner) newEngine(kind confstore.Engines) (engine, error) {
+	if kind == confstore.YARN {
 		return yarn.New(r.Conf)
 	}
 	keepIn := r.KeepIn

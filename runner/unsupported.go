@@ -1,6 +1,10 @@
 package runner
 
-import "gomr/conf"
+import (
+	"gomr/conf"
+	"gomr/internal/settings/confstore"
+	"gomr/runner/internal/job/raw"
+)
 
 // These keys change a job on Hadoop, and gomr's own tasks do not act on them. Those that only size or place a
 // cluster's containers are left out: they change no result, and most site files have them.
@@ -26,10 +30,10 @@ func init() {
 		{"io.compression.codec.zstd.level", "3", "sets the level of zstd"},
 		{"io.compression.codec.lz4.use.lz4hc", "false", "chooses LZ4's high compression"},
 	} {
-		conf.Unsupported(key.name, key.hadoopDefault, key.effect)
+		raw.Unsupported(key.name, key.hadoopDefault, key.effect)
 	}
-	conf.Unsupported("mapreduce.job.end-notification.url", "", "calls that address when the job ends").Only(conf.YARN)
-	conf.Unsupported("mapreduce.job.max.map", "-1", "refuses a job with more map tasks").Only(conf.YARN)
+	raw.Unsupported("mapreduce.job.end-notification.url", "", "calls that address when the job ends").Only(confstore.YARN)
+	raw.Unsupported("mapreduce.job.max.map", "-1", "refuses a job with more map tasks").Only(confstore.YARN)
 
 	// Scripts may ask for the values of these two.
 	conf.StringKey("io.file.buffer.size", "4096", "No effect: gomr sizes its own buffers.").Only(0).BuiltIn()

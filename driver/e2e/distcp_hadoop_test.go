@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 func TestDistcpLeavesHadoopsTrees(t *testing.T) {

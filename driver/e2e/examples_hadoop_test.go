@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 // example runs one of Hadoop's own examples in local mode, and returns its standard output.

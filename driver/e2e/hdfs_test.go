@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
 )
 
 // hdfsSandbox has nothing but the cluster's site files, and $DIR, a folder on HDFS of its own.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 // useS3 points the sandbox's commands at a server.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 func (s *sandbox) duckDB(query string) string {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 	"gomr/runner/status"
 )
 

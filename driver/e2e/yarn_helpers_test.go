@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 // A clusterUser is a sandbox with the shared cluster's site files and client, and a folder on its HDFS.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 func TestYARNUnderKerberos(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"io"
 	"math"
 
-	"gomr/runner/internal/codec"
+	"gomr/runner/format/internal/codec"
 )
 
 // A bzip2 file can be read from any of its blocks. As in Hadoop, a split has the blocks that start in it, and the

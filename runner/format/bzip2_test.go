@@ -13,6 +13,7 @@ import (
 	"github.com/dsnet/compress/bzip2"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
 	"gomr/runner/fs"
 )
 
@@ -50,7 +51,7 @@ func TestEveryLineOfBzip2IsReadOnce(t *testing.T) {
 			}
 		}
 		delimiter, size := []string{"", "", "ab", "\n\n"}[r.IntN(4)], fmt.Sprint(1+r.IntN(90))
-		got, _, err := readAll(t, "in.bz2", bzip2Streams(t, texts...), Text, MaxSplitKey.Name, size, DelimiterKey.Name, delimiter)
+		got, _, err := readAll(t, "in.bz2", bzip2Streams(t, texts...), Text, common.MaxSplitKey.Name, size, DelimiterKey.Name, delimiter)
 		if want := modelLines(strings.Join(texts, ""), delimiter); err != nil || !slices.Equal(values(got), values(want)) {
 			t.Fatalf("%q, delimiter %q, split size %s: got %q, %v; want %q", texts, delimiter, size, got, err, want)
 		}
@@ -70,7 +71,7 @@ func TestSplitsOfBzip2ShareTheBlocksAndFindDamage(t *testing.T) {
 	file := bzip2Streams(t, text)
 	for _, size := range []int{len(file), len(file) / 3, len(file) / 11} {
 		read := func(file string) ([]string, []Split, error) {
-			return readAll(t, "in.bz2", file, Text, MaxSplitKey.Name, fmt.Sprint(size))
+			return readAll(t, "in.bz2", file, Text, common.MaxSplitKey.Name, fmt.Sprint(size))
 		}
 		got, splits, err := read(file)
 		if err != nil || len(splits) != len(file)/size || !slices.Equal(values(got), strings.Split(text[:len(text)-1], "\n")) {
@@ -94,7 +95,7 @@ func TestALineInASplitOfBzip2HasItsNumber(t *testing.T) {
 	}
 	c := conf.New()
 	c.SetLiteral(InputDirKey.Name, name)
-	c.SetLiteral(MaxSplitKey.Name, fmt.Sprint(len(file)/2))
+	c.SetLiteral(common.MaxSplitKey.Name, fmt.Sprint(len(file)/2))
 	in, err := NewInput(c, Text)
 	if err != nil {
 		t.Fatal(err)
@@ -122,7 +123,7 @@ func FuzzSplitsOfBzip2(f *testing.F) {
 		if len(file) > 400 {
 			t.Skip()
 		}
-		got, _, err := readAll(t, "in.bz2", string(file), Text, MaxSplitKey.Name, fmt.Sprint(int(size)+8))
+		got, _, err := readAll(t, "in.bz2", string(file), Text, common.MaxSplitKey.Name, fmt.Sprint(int(size)+8))
 		want, _, wholeErr := readAll(t, "in.bz2", string(file), Text)
 		if wholeErr == nil && (err != nil || !slices.Equal(values(got), values(want))) {
 			t.Errorf("got %q, %v; want %q", got, err, want)

@@ -11,9 +11,10 @@ import (
 	"github.com/klauspost/readahead"
 	"golang.org/x/text/encoding/unicode"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/counters"
+	"gomr/runner/format/internal/codec"
 	"gomr/runner/fs"
-	"gomr/runner/internal/codec"
 )
 
 // A Reporter takes what a format has to tell about the records that it reads.
@@ -37,7 +38,7 @@ type File struct {
 
 	ctx          context.Context
 	input        *Input
-	stored       *fs.VersionReader
+	stored       *storage.VersionReader
 	decompressed io.Closer
 	blocks       *codec.Bzip2Split // decompressed, if it is that
 	decoded      bool              // offsets count the bytes that a decoder gives
@@ -56,7 +57,7 @@ func (in *Input) openFile(ctx context.Context, s Split, reporter Reporter) (*Fil
 		return f, nil
 	}
 	var err error
-	f.stored, err = s.Path.OpenVersion(ctx, s.Version)
+	f.stored, err = storage.OpenVersion(ctx, s.Path, s.Version)
 	return f, err
 }
 
@@ -70,7 +71,7 @@ func (f *File) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Seek is io.Seeker's.
+// Seek moves within the stored bytes. It costs nothing if the file is there already.
 func (f *File) Seek(offset int64, whence int) (int64, error) {
 	if whence == io.SeekStart && offset == f.position.Load() {
 		return offset, nil

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
 	"gomr/runner/format/writable"
 	"gomr/runner/fs"
 )
@@ -65,11 +66,6 @@ type LineFormat interface {
 	LineAt(ctx context.Context, f *File, offset int64) (int, error)
 }
 
-// FixedTypes is an InputFormat whose types are known without a look at a file, which a cluster's codec may be needed for.
-type FixedTypes interface {
-	Types() (key, value writable.Type)
-}
-
 // An Input is a format with the paths that it reads.
 type Input struct {
 	Type   InputType
@@ -77,7 +73,7 @@ type Input struct {
 	Paths  []string // files, folders and patterns
 
 	recursive, skipFolders, binaryAsText bool
-	ownRecords                           []string // see OwnRecordsKey
+	ownRecords                           []string // see common.OwnRecordsKey
 
 	shared sync.Map // see Shared
 }
@@ -90,7 +86,7 @@ func NewInput(c *conf.Conf, name Name) (*Input, error) {
 	}
 	r := c.Reader()
 	in := &Input{
-		Type: t, Paths: InputDirKey.Read(r), ownRecords: OwnRecordsKey.Read(r),
+		Type: t, Paths: InputDirKey.Read(r), ownRecords: common.OwnRecordsKey.Read(r),
 		recursive: recursiveKey.Read(r), skipFolders: skipFolderKey.Read(r), binaryAsText: binaryKey.Read(r),
 	}
 	in.Format, err = t.New(c)

@@ -1,13 +1,10 @@
 package format
 
 import (
-	"cmp"
-	"errors"
 	"math"
-	"strings"
 
 	"gomr/conf"
-	"gomr/runner/internal/codec"
+	"gomr/runner/format/internal/codec"
 )
 
 // The keys that choose a job's paths and formats.
@@ -38,12 +35,8 @@ func outputName(value string) (Name, error) {
 	return t.Name, err
 }
 
-// The keys that size splits and lines.
+// The keys that count maps and cut lines.
 var (
-	MinSplitKey = conf.SizeKey("mapreduce.input.fileinputformat.split.minsize", 0,
-		"The least size of a split. A split is otherwise a block, and of a SequenceFile at least 100 KiB.").BuiltIn()
-	MaxSplitKey = conf.SizeKey("mapreduce.input.fileinputformat.split.maxsize", math.MaxInt64,
-		"The greatest size of a split, and of a task that packs several. As in Hadoop, a streaming job heeds it only with combined input.").WhenUnset("no limit")
 	MapsKey = conf.IntKey("mapreduce.job.maps", 2,
 		"The map tasks of a job that reads no files. Above 2, a streaming job also aims at this many splits.").
 		Between(0, maxSplits).BuiltIn()
@@ -54,23 +47,9 @@ var (
 		"What ends a line of the formats text and combinetext.").WhenUnset("LF, CRLF or CR")
 )
 
-// The keys that name and compress part files.
+// The keys that compress part files.
 var (
-	BasenameKey = conf.PathKey("mapreduce.output.basename", "part", "The start of a part file's name.").Checked(checkBasename)
 	CompressKey = conf.BoolKey("mapreduce.output.fileoutputformat.compress", false, "Whether to compress the part files.").BuiltIn()
 	CodecKey    = conf.ParsedKey("mapreduce.output.fileoutputformat.compress.codec", "org.apache.hadoop.io.compress.DefaultCodec",
 		"The codec for the part files.", codec.ByName).Accepts(codec.Names + ", or Hadoop's class").If(conf.IsOn(CompressKey)).BuiltIn()
 )
-
-func checkBasename(name string) error {
-	if strings.ContainsAny(name, "/\x00") {
-		return errors.New("it must be a file name with no slash")
-	}
-	return nil
-}
-
-// SeparatorKey declares a key whose default is a tab. An empty value is a tab too, since Hadoop loses it on the way
-// to its tasks.
-func SeparatorKey(name, help string) *conf.Key[string] {
-	return conf.ParsedKey(name, "\t", help, func(value string) (string, error) { return cmp.Or(value, "\t"), nil })
-}

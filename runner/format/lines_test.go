@@ -15,8 +15,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
+	"gomr/runner/format/internal/codec"
 	"gomr/runner/fs"
-	"gomr/runner/internal/codec"
 )
 
 // readAll writes content to a file, and returns the records of all its splits as "key=value".
@@ -27,7 +29,7 @@ func readAll(t testing.TB, name, content string, kind Name, settings ...string) 
 		t.Fatal(err)
 	}
 	c := conf.New()
-	c.SetLiteral(InputDirKey.Name, conf.JoinList([]string{path}))
+	c.SetLiteral(InputDirKey.Name, confstore.JoinList([]string{path}))
 	for pair := range slices.Chunk(settings, 2) {
 		c.SetLiteral(pair[0], pair[1])
 	}
@@ -76,7 +78,7 @@ func modelLines(content, delimiter string) (records []string) {
 func checkLines(t *testing.T, content, delimiter string, splitSize int) {
 	t.Helper()
 	for kind, want := range map[Name][]string{Text: modelLines(content, delimiter), NLine: modelLines(content, "")} {
-		got, _, err := readAll(t, "in", content, kind, MaxSplitKey.Name, fmt.Sprint(splitSize),
+		got, _, err := readAll(t, "in", content, kind, common.MaxSplitKey.Name, fmt.Sprint(splitSize),
 			"textinputformat.record.delimiter", delimiter, "mapreduce.input.lineinputformat.linespermap", fmt.Sprint(splitSize))
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%s of %.200q, delimiter %q, split size %d: got %.50q, %v; want %.50q", kind, content, delimiter, splitSize, got, err, want)
@@ -122,7 +124,7 @@ func TestUTF16IsDecoded(t *testing.T) {
 		content, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String("气温 31°C\r\nnext\u0a0a\n")
 		gzip, _ := codec.ByName("gzip")
 		for name, content := range map[string]string{"in": content, "in.GZ": string(gzip.Compress(nil, []byte(content)))} {
-			got, _, err := readAll(t, name, content, Text, MaxSplitKey.Name, "3")
+			got, _, err := readAll(t, name, content, Text, common.MaxSplitKey.Name, "3")
 			if want := []string{"0=气温 31°C", "14=next\u0a0a"}; err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s: got %q, %v", name, got, err)
 			}
@@ -176,8 +178,8 @@ func TestSplitSizes(t *testing.T) {
 		settings []string
 		want     []int64
 	}{
-		{110, []string{MaxSplitKey.Name, "100"}, []int64{110}},
-		{211, []string{MaxSplitKey.Name, "100"}, []int64{100, 100, 11}},
+		{110, []string{common.MaxSplitKey.Name, "100"}, []int64{110}},
+		{211, []string{common.MaxSplitKey.Name, "100"}, []int64{100, 100, 11}},
 		{211, []string{"fs.local.block.size", "50", "mapreduce.input.fileinputformat.split.minsize", "150"}, []int64{150, 61}},
 		{0, nil, []int64{0}},
 	} {
@@ -213,7 +215,7 @@ func TestARunOfDelimitersIsNotSearchedAgainForEachSplit(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := conf.New()
-	c.Set(MaxSplitKey.Name, fmt.Sprint(splitSize))
+	c.Set(common.MaxSplitKey.Name, fmt.Sprint(splitSize))
 	in := &Input{Format: Lines{Delimiter: []byte("\n\n"), MaxLength: 10}, Paths: []string{path}}
 	splits, err := in.Splits(t.Context(), c, fs.NewSystems(c), SplitOptions{})
 	if err != nil {

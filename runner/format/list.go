@@ -13,8 +13,9 @@ import (
 	"sync"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
 	"gomr/runner/fs"
-	"gomr/runner/internal/hive"
+	"gomr/runner/internal/types/hive"
 )
 
 var (
@@ -22,10 +23,6 @@ var (
 		"Whether to read the folders inside an input folder. Those named like dt=2026-01-12 are read in any case.")
 	skipFolderKey = conf.BoolKey("mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs", false,
 		"Whether to pass over the folders inside an input folder. Unless they are read or passed over, they are refused.")
-
-	// OwnRecordsKey keeps what a job has set aside out of the step that reads on from it.
-	OwnRecordsKey = conf.ListKey("gomr.job.input.own.records",
-		"The outputs, each as FOLDER/BASENAME, whose named outputs are no input. A run sets it for a step's From.")
 )
 
 // ErrNoInput marks the error for an input path that matches nothing.
@@ -37,7 +34,7 @@ func (in *Input) Files(ctx context.Context, systems *fs.Systems) (files []fs.Ent
 		return nil, conf.Errorf("the job has no input; name one or set %s", InputDirKey)
 	}
 	var found []fs.Entry
-	err = fs.Settled(ctx, func() (iter.Seq[fs.Entry], error) {
+	err = published.Settled(ctx, func() (iter.Seq[fs.Entry], error) {
 		found, err = in.list(ctx, systems)
 		return slices.Values(found), err
 	})
@@ -79,7 +76,7 @@ func (in *Input) matches(ctx context.Context, systems *fs.Systems, name string) 
 	if err != nil {
 		return nil, err
 	}
-	matches, err := fs.Glob(ctx, pattern)
+	matches, err := published.Glob(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +110,7 @@ func (in *Input) readsMapFiles() bool {
 // listFolder returns the entries of a folder that may hold records.
 func (in *Input) listFolder(ctx context.Context, folder fs.Entry) ([]fs.Entry, error) {
 	wanted := func(name string) bool { return (in.recursive || hive.IsFolder(name)) && !fs.IsHidden(name) }
-	entries, err := folder.Children(ctx, wanted)
+	entries, err := published.Children(ctx, folder, wanted)
 	if err != nil {
 		return nil, fmt.Errorf("list input: %w", err)
 	}

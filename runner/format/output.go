@@ -1,13 +1,10 @@
 package format
 
 import (
-	"cmp"
 	"io"
 	"reflect"
 
-	"gomr/conf"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/codec"
 )
 
 // An OutputFormat writes one kind of file. Its methods are called from many goroutines at once. It gets keys and
@@ -49,59 +46,6 @@ type Schema struct {
 	KeyType, ValueType reflect.Type
 }
 
-// An Output is a format with the names of its files.
-type Output struct {
-	Type     OutputType
-	Format   OutputFormat
-	Schema   Schema
-	Basename string
-	Lazy     bool // a task that writes nothing leaves no file
-	// Partitioned says that a record's key is the folder of its file, which holds the value alone.
-	Partitioned bool
-}
-
-// NewOutput returns an output in the named format.
-func NewOutput(c *conf.Conf, name Name, schema Schema) (Output, error) {
-	t, err := FindOutput(string(name))
-	if err != nil {
-		return Output{}, err
-	}
-	basename, err := BasenameKey.Get(c)
-	if err != nil {
-		return Output{}, err
-	}
-	f, err := t.New(c, schema)
-	_, routes := f.(Router)
-	return Output{Type: t, Format: f, Schema: schema, Basename: cmp.Or(basename, BasenameKey.Default), Lazy: routes}, err
-}
-
-// Binary reports whether the format takes Writable payloads.
-func (o *Output) Binary() bool {
-	_, ok := o.Format.(Binary)
-	return ok
-}
-
-// Compression is how a job's output is compressed. The zero value is not at all.
-type Compression struct{ codec *codec.Codec }
-
-// NewCompression reads the keys that compress a job's output.
-func NewCompression(c *conf.Conf) (Compression, error) {
-	compress, err := CompressKey.Get(c)
-	if !compress {
-		return Compression{}, err
-	}
-	found, err := CodecKey.Get(c)
-	return Compression{found}, err
-}
-
-// Ext is the ending of a file that is compressed as a whole.
-func (c Compression) Ext() string {
-	if c.codec == nil {
-		return ""
-	}
-	return c.codec.Ext
-}
-
 // An AppendWriter is the RecordWriter of a format whose files are their records one after another.
 type AppendWriter struct {
 	appendRecord func(dst, key, value []byte) []byte
@@ -119,7 +63,7 @@ func NewAppendWriter(appendRecord func(dst, key, value []byte) []byte, w io.Writ
 	return &AppendWriter{appendRecord: appendRecord, dst: compressor, compressor: compressor}
 }
 
-// Write is RecordWriter's.
+// Write adds a record to a block, and writes that once it is full.
 func (w *AppendWriter) Write(key, value []byte) error {
 	w.buf = w.appendRecord(w.buf, key, value)
 	if len(w.buf) < blockSize {
@@ -146,7 +90,7 @@ func (w *AppendWriter) flush() error {
 	return err
 }
 
-// Close is RecordWriter's.
+// Close writes the last block, and ends the compressed stream.
 func (w *AppendWriter) Close() error {
 	if err := w.flush(); err != nil || w.compressor == nil {
 		return err

@@ -9,15 +9,16 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/files/storage"
+	"gomr/runner/format/internal/codec"
+	"gomr/runner/format/internal/seqfile"
 	"gomr/runner/fs"
-	"gomr/runner/internal/codec"
-	"gomr/runner/internal/seqfile"
 )
 
 // Print writes a file to w as `fs -text` shows it: decompressed, a SequenceFile as lines of a key, a tab and a value,
 // and Parquet and Avro as lines of JSON. It goes by the file's first bytes, and only then by its name.
 func Print(ctx context.Context, w io.Writer, file fs.Entry) error {
-	stored, err := file.Path.OpenVersion(ctx, file.Version())
+	stored, err := storage.OpenVersion(ctx, file.Path, storage.VersionOf(file.Info))
 	if err != nil {
 		return err
 	}

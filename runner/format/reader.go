@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"gomr/conf"
+	"gomr/internal/files/storage"
+	"gomr/runner/format/internal/codec"
 	"gomr/runner/format/writable"
-	"gomr/runner/fs"
 )
 
 // A DataError says that a file's bytes are not what its format needs, so that reading it again will not help.
@@ -93,14 +93,14 @@ func (f *File) blame(err error) error {
 		return *failure
 	}
 	if f.stored != nil {
-		if changed := f.stored.Check(); errors.Is(changed, fs.ErrChanged) {
+		if changed := f.stored.Check(); errors.Is(changed, storage.ErrChanged) {
 			return changed
 		}
 	}
 	if _, isSetting := errors.AsType[*conf.Error](err); isSetting {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) && !strings.Contains(err.Error(), "cut short") { // a decoder may have said so
+	if errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, codec.ErrCutShort) {
 		err = fmt.Errorf("the file is cut short: %w", err)
 	}
 	return &DataError{f.Path.String(), err}

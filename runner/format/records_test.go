@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
 	"gomr/runner/format"
 	"gomr/runner/format/avro"
 	"gomr/runner/format/parquet"
@@ -23,7 +24,7 @@ import (
 // readLines returns the records of all of a file's splits, and how many of those had any.
 func readLines(t testing.TB, name format.Name, content []byte, splitSize int) (lines string, busy int, err error) {
 	c, path := conf.New(), filepath.Join(t.TempDir(), "in")
-	c.Set(format.MaxSplitKey.Name, fmt.Sprint(splitSize))
+	c.Set(common.MaxSplitKey.Name, fmt.Sprint(splitSize))
 	c.Set(format.MaxLineKey.Name, "1m")
 	in, err := format.NewInput(c, name)
 	if err != nil || os.WriteFile(path, content, 0o600) != nil {

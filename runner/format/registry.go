@@ -12,6 +12,19 @@ import (
 // A Name is the short name that selects a format, such as "text".
 type Name string
 
+// A Content says what a format's records are. With it, a run can refuse two steps that do not fit before any work.
+// A format may leave it out.
+type Content int
+
+// The kinds of record.
+const (
+	PlainLines    Content = iota + 1 // lines that have no columns
+	WritablePairs                    // keys and values of Hadoop's types
+	TextRows                         // rows of cells, below a header
+	TextRecords                      // nested records, one to a line
+	BinaryRecords                    // nested records, in files that no other format reads
+)
+
 // An InputType is an input format as the registry knows it.
 type InputType struct {
 	Name Name
@@ -21,6 +34,7 @@ type InputType struct {
 	New func(c *conf.Conf) (InputFormat, error)
 	// Aliases are the classes of other projects that it stands in for, without their packages.
 	Aliases []string
+	Content Content
 }
 
 // An OutputType is an output format as the registry knows it.
@@ -32,6 +46,7 @@ type OutputType struct {
 	New func(c *conf.Conf, schema Schema) (OutputFormat, error)
 	// Aliases are the classes of other projects that it stands in for, without their packages.
 	Aliases []string
+	Content Content
 }
 
 var (

@@ -6,8 +6,8 @@ import (
 
 	"gomr/conf"
 	"gomr/internal/unsupported"
+	"gomr/runner/format/internal/seqfile"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/seqfile"
 )
 
 // The formats of Hadoop's binary pairs.
@@ -27,15 +27,15 @@ var (
 )
 
 func init() {
-	RegisterInput(InputType{Name: Sequence, Class: mapred + "SequenceFileInputFormat", New: sequenceInput(func(s sequence) Records { return s })})
-	RegisterInput(InputType{Name: SequenceAsText, Class: mapred + "SequenceFileAsTextInputFormat",
+	RegisterInput(InputType{Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileInputFormat", New: sequenceInput(func(s sequence) Records { return s })})
+	RegisterInput(InputType{Name: SequenceAsText, Content: WritablePairs, Class: mapred + "SequenceFileAsTextInputFormat",
 		New: sequenceInput(func(s sequence) Records { return &printed{sequence: s} })})
-	RegisterInput(InputType{Name: SequenceAsBinary, Class: mapred + "SequenceFileAsBinaryInputFormat", New: sequenceInput(nil)})
+	RegisterInput(InputType{Name: SequenceAsBinary, Content: WritablePairs, Class: mapred + "SequenceFileAsBinaryInputFormat", New: sequenceInput(nil)})
 	RegisterInput(InputType{Name: Internal, New: sequenceInput(func(s sequence) Records { return s })})
 	RegisterOutput(OutputType{Name: Internal, New: func(*conf.Conf, Schema) (OutputFormat, error) {
 		return internalOutput{&sequenceOutput{seqfile.Options{Key: writable.Bytes, Value: writable.Bytes}}}, nil
 	}})
-	RegisterOutput(OutputType{Name: Sequence, Class: mapred + "SequenceFileOutputFormat", New: newSequenceOutput})
+	RegisterOutput(OutputType{Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileOutputFormat", New: newSequenceOutput})
 }
 
 type sequenceFormat struct {

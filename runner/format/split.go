@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -10,7 +11,7 @@ import (
 type Split struct {
 	Input         int // index among the job's inputs
 	Path          fs.Path
-	Version       fs.Version // of the file, when it was listed
+	Version       storage.Version // of the file, when it was listed
 	Start, Length int64
 
 	// Task, if a format sets it, overrules the engine's grouping: neighbours with the same number share a map task.
@@ -20,7 +21,7 @@ type Split struct {
 }
 
 func wholeSplit(file fs.Entry) Split {
-	return Split{Path: file.Path, Version: file.Version(), Length: file.Size}
+	return Split{Path: file.Path, Version: storage.VersionOf(file.Info), Length: file.Size}
 }
 
 // whole returns the split that is all of s's file.

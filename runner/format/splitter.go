@@ -10,8 +10,10 @@ import (
 	"sync"
 
 	"gomr/conf"
+	"gomr/internal/files/storage"
+	"gomr/internal/settings/common"
+	"gomr/runner/format/internal/codec"
 	"gomr/runner/fs"
-	"gomr/runner/internal/codec"
 )
 
 const (
@@ -56,7 +58,7 @@ type Splitter struct {
 	wantMaps bool // the configuration asks for that many
 	byCount  bool // the format has cut by sizeForCount
 	files    []fs.Entry
-	versions map[fs.Path]fs.Version
+	versions map[fs.Path]storage.Version
 }
 
 // Splits cuts the input into splits, in input order.
@@ -64,7 +66,7 @@ func (in *Input) Splits(ctx context.Context, c *conf.Conf, systems *fs.Systems, 
 	r := c.Reader()
 	s := &Splitter{
 		SplitOptions: options, ctx: ctx, input: in, systems: systems,
-		MinSize: max(MinSplitKey.Read(r), 1), MaxSize: MaxSplitKey.Read(r),
+		MinSize: max(common.MinSplitKey.Read(r), 1), MaxSize: common.MaxSplitKey.Read(r),
 		maps: MapsKey.Read(r), wantMaps: !MapsKey.IsDefault(c),
 	}
 	if r.Err() != nil {
@@ -89,19 +91,19 @@ func (s *Splitter) Files() ([]fs.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	versions, unfinished := make([]fs.Version, len(files)), make([]bool, len(files))
+	versions, unfinished := make([]storage.Version, len(files)), make([]bool, len(files))
 	newest := newestFiles(files)
 	err = inParallel(len(files), func(i int) (err error) {
-		server, name, onServer := fs.As[fs.Server](files[i].Path)
+		server, name, onServer := fs.As[storage.Server](files[i].Path)
 		if onServer {
 			unfinished[i], err = server.IsBeingWritten(s.ctx, name)
 		}
 		switch {
 		case err != nil:
 		case files[i].Path.IsLocal() || unfinished[i] || newest[i]:
-			versions[i], err = files[i].SampledVersion(s.ctx)
+			versions[i], err = storage.SampledVersion(s.ctx, files[i])
 		default:
-			versions[i] = files[i].Version()
+			versions[i] = storage.VersionOf(files[i].Info)
 			versions[i].Final = true
 		}
 		return err
@@ -109,7 +111,7 @@ func (s *Splitter) Files() ([]fs.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.files, s.versions = files, make(map[fs.Path]fs.Version, len(files))
+	s.files, s.versions = files, make(map[fs.Path]storage.Version, len(files))
 	for i := range files {
 		files[i].Size, s.versions[files[i].Path] = versions[i].Size, versions[i]
 		if unfinished[i] && s.Warn != nil {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
 	"gomr/runner/format/writable"
 )
 
@@ -25,24 +26,21 @@ const (
 const mapred = "org.apache.hadoop.mapred."
 
 var (
-	keyValueSeparatorKey = SeparatorKey("mapreduce.input.keyvaluelinerecordreader.key.value.separator",
+	keyValueSeparatorKey = common.SeparatorKey("mapreduce.input.keyvaluelinerecordreader.key.value.separator",
 		"What ends a key of the keyvalue format. Only its first character counts, as one Latin-1 byte.")
-	outputSeparatorKey = SeparatorKey("mapreduce.output.textoutputformat.separator", "What stands between a key and its value in text output.")
-	// IgnoreSeparatorKey comes from vendors' builds of Hadoop.
-	IgnoreSeparatorKey = conf.BoolKey("mapred.textoutputformat.ignoreseparator", false,
-		"Whether text output leaves out the separator before an empty value.")
+	outputSeparatorKey = common.SeparatorKey("mapreduce.output.textoutputformat.separator", "What stands between a key and its value in text output.")
 )
 
 func init() {
-	RegisterInput(InputType{Name: Text, Class: mapred + "TextInputFormat", New: func(c *conf.Conf) (InputFormat, error) { return delimitedLines(c) }})
-	RegisterInput(InputType{Name: KeyValue, Class: mapred + "KeyValueTextInputFormat", New: newKeyValue})
-	RegisterInput(InputType{Name: NLine, Class: mapred + "lib.NLineInputFormat", New: newNLine})
-	RegisterInput(InputType{Name: CombineText, Class: mapred + "lib.CombineTextInputFormat", New: newCombineText})
+	RegisterInput(InputType{Name: Text, Content: PlainLines, Class: mapred + "TextInputFormat", New: func(c *conf.Conf) (InputFormat, error) { return delimitedLines(c) }})
+	RegisterInput(InputType{Name: KeyValue, Content: PlainLines, Class: mapred + "KeyValueTextInputFormat", New: newKeyValue})
+	RegisterInput(InputType{Name: NLine, Content: PlainLines, Class: mapred + "lib.NLineInputFormat", New: newNLine})
+	RegisterInput(InputType{Name: CombineText, Content: PlainLines, Class: mapred + "lib.CombineTextInputFormat", New: newCombineText})
 	RegisterOutput(OutputType{Name: Partitioned, New: func(c *conf.Conf, schema Schema) (OutputFormat, error) {
 		schema.Key = writable.Null
 		return newTextOutput(c, schema)
 	}})
-	RegisterOutput(OutputType{Name: Text, Class: mapred + "TextOutputFormat", New: newTextOutput})
+	RegisterOutput(OutputType{Name: Text, Content: PlainLines, Class: mapred + "TextOutputFormat", New: newTextOutput})
 }
 
 // Lines is the LineFormat whose records are a text file's lines. A format of your own can build on it.
@@ -70,7 +68,7 @@ func delimitedLines(c *conf.Conf) (Lines, error) {
 	return l, err
 }
 
-// Splits is InputFormat's.
+// Splits cuts plain text and bzip2 by size, and leaves other files whole.
 func (l Lines) Splits(s *Splitter) ([]Split, error) {
 	if !s.splitsBzip2() {
 		return s.Text()
@@ -81,13 +79,13 @@ func (l Lines) Splits(s *Splitter) ([]Split, error) {
 	return s.BySize(l.canCut)
 }
 
-// Open is InputFormat's. As in Hadoop, a line belongs to the split in which the ending before it starts.
+// Open returns a split's lines. As in Hadoop, a line belongs to the split in which the ending before it starts.
 func (l Lines) Open(f *File) (Records, error) { return l.open(f, 0) }
 
-// Types is FixedTypes'.
+// Types says, with no look at a file, that a line is keyed by its offset.
 func (Lines) Types() (key, value writable.Type) { return writable.Long, writable.Text }
 
-// LineAt is LineFormat's.
+// LineAt counts the lines up to an offset.
 func (l Lines) LineAt(ctx context.Context, f *File, offset int64) (int, error) {
 	lines, err := l.open(f, 0)
 	if err != nil {
@@ -200,7 +198,7 @@ func newTextOutput(c *conf.Conf, schema Schema) (OutputFormat, error) {
 	r := c.Reader()
 	out := &textOutput{
 		separator: []byte(outputSeparatorKey.Read(r)),
-		bareKeys:  IgnoreSeparatorKey.Read(r),
+		bareKeys:  common.IgnoreSeparatorKey.Read(r),
 		empty:     schema.Key == writable.Null && schema.Value == writable.Null,
 	}
 	if schema.Key == writable.Null || schema.Value == writable.Null {

@@ -83,22 +83,6 @@ type Entry struct {
 	Info
 }
 
-// cleanUpTime bounds the tidying after a signal, when a server may be silent.
-const cleanUpTime = 5 * time.Second
-
-// CleanUpContext returns a context for steps that must not be cut short by the end of ctx. It ends a few seconds
-// after ctx does. The caller calls release.
-func CleanUpContext(ctx context.Context) (_ context.Context, release func()) {
-	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(cleanUpTime, func() { cancel(context.Cause(ctx)) })
-	})
-	return later, func() {
-		stop()
-		cancel(nil)
-	}
-}
-
 // pathError names the operation and the path in err, unless err is nil.
 func pathError(op, name string, err error) error {
 	if err == nil {

@@ -1,7 +1,6 @@
 package fs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,9 +24,41 @@ const (
 // It takes Hadoop's patterns at any level: * ? [a-b] [^a] [!a] {a,b/c} and backslash.
 // A path that exists as written is that path, and so is an existing leading part of it.
 //
-// A wildcard never leads into unpublished results. It matches one of gomr's working names only at the end of the
-// pattern, and only if that starts with a dot. A link to nothing on the way is an error.
-func Glob(ctx context.Context, p Path) ([]Entry, error) {
+// A link to nothing on the way is an error.
+func Glob(ctx context.Context, p Path) ([]Entry, error) { return Globber{}.Glob(ctx, p) }
+
+// A Globber matches patterns, and looks into folders in a way of its own. Either function may be left out.
+type Globber struct {
+	// Wildcard returns the entries of a folder that an element of the pattern may match.
+	Wildcard func(ctx context.Context, dir Entry, w Wildcard) ([]Entry, error)
+	// Name describes the entry of a folder that an element names as it stands.
+	Name func(ctx context.Context, dir Entry, name string) (Entry, error)
+}
+
+// A Wildcard is an element of a pattern that may match several names.
+type Wildcard struct {
+	Pattern string
+	IsLast  bool
+}
+
+// Matches reports whether a name fits.
+func (w Wildcard) Matches(name string) bool { return doublestar.MatchUnvalidated(w.Pattern, name) }
+
+// List lists a folder. It spares an object store the listing of what starts otherwise than the pattern.
+func (w Wildcard) List(ctx context.Context, dir Entry) (entries []Entry, err error) {
+	store, name, ok := As[objectStore](dir.Path)
+	if !ok {
+		return dir.Path.List(ctx)
+	}
+	infos, err := store.ListPrefix(ctx, name, w.Pattern[:strings.IndexAny(w.Pattern, globMeta)])
+	for _, info := range infos {
+		entries = append(entries, Entry{dir.Path.Join(info.Name), info})
+	}
+	return entries, err
+}
+
+// Glob returns what p matches, as the function of that name describes.
+func (g Globber) Glob(ctx context.Context, p Path) ([]Entry, error) {
 	root, err := literalPart(ctx, p)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
@@ -49,7 +80,7 @@ func Glob(ctx context.Context, p Path) ([]Entry, error) {
 			if !doublestar.ValidatePattern(part) {
 				return nil, conf.Errorf("bad pattern %s: close each [ and {, or put a backslash before it", p)
 			}
-			level, err = matchBelow(ctx, level, part, i == len(parts)-1)
+			level, err = g.matchBelow(ctx, level, part, i == len(parts)-1)
 			if err != nil {
 				return nil, err
 			}
@@ -80,11 +111,11 @@ func literalPart(ctx context.Context, p Path) (Entry, error) {
 }
 
 // matchBelow returns the entries of the given folders that match one element of a pattern.
-func matchBelow(ctx context.Context, parents []Entry, pattern string, isLast bool) ([]Entry, error) {
-	match := matchName
+func (g Globber) matchBelow(ctx context.Context, parents []Entry, pattern string, isLast bool) ([]Entry, error) {
+	match := g.matchName
 	if strings.ContainsAny(pattern, globMeta) {
 		match = func(ctx context.Context, parent Entry, pattern string) ([]Entry, error) {
-			return matchWildcard(ctx, parent, pattern, isLast)
+			return g.matchWildcard(ctx, parent, Wildcard{pattern, isLast})
 		}
 	}
 	var found []Entry
@@ -104,48 +135,30 @@ func matchBelow(ctx context.Context, parents []Entry, pattern string, isLast boo
 	return found, nil
 }
 
-func matchWildcard(ctx context.Context, parent Entry, pattern string, isLast bool) ([]Entry, error) {
-	matches := func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) }
-	namesHidden := isLast && strings.HasPrefix(pattern, ".")
-	var entries []Entry
-	var err error
-	switch {
-	case parent.Path.IsObjectStore():
-		entries, err = listByPrefix(ctx, parent.Path, pattern[:strings.IndexAny(pattern, globMeta)])
-		if !namesHidden {
-			entries = slices.DeleteFunc(entries, func(e Entry) bool { return IsWork(e.Name) })
-		}
-	case namesHidden:
-		entries, err = parent.listWhole(ctx)
-	default:
-		entries, err = parent.Children(ctx, matches)
+func (g Globber) matchWildcard(ctx context.Context, parent Entry, w Wildcard) (entries []Entry, err error) {
+	if g.Wildcard != nil {
+		entries, err = g.Wildcard(ctx, parent, w)
+	} else {
+		entries, err = w.List(ctx, parent)
 	}
-	return slices.DeleteFunc(entries, func(e Entry) bool { return !matches(e.Name) || !isLast && e.Name == "_temporary" }), err
-}
-
-// listByPrefix spares an object store the listing of what a pattern cannot match.
-func listByPrefix(ctx context.Context, dir Path, prefix string) (entries []Entry, err error) {
-	store, name, _ := As[ObjectStore](dir)
-	infos, err := store.ListPrefix(ctx, name, prefix)
-	for _, info := range infos {
-		entries = append(entries, Entry{dir.Join(info.Name), info})
-	}
-	return entries, err
+	return slices.DeleteFunc(entries, func(e Entry) bool { return !w.Matches(e.Name) }), err
 }
 
 // matchName spares a listing when the element is a plain name.
-func matchName(ctx context.Context, parent Entry, name string) ([]Entry, error) {
-	p := parent.Path.Join(name)
-	info, err := p.Stat(ctx)
-	switch {
-	case errors.Is(err, errDangling):
-		return []Entry{{p, Info{Name: name, Link: true, Mode: os.ModeSymlink}}}, nil
-	case errors.Is(err, os.ErrNotExist):
-		return nil, cmp.Or(checkGone(ctx, p), parent.checkSame(ctx))
-	case err != nil:
+func (g Globber) matchName(ctx context.Context, parent Entry, name string) (_ []Entry, err error) {
+	var found Entry
+	if g.Name != nil {
+		found, err = g.Name(ctx, parent, name)
+	} else {
+		found, err = parent.Path.Join(name).Entry(ctx)
+	}
+	if errors.Is(err, errDangling) {
+		return []Entry{{parent.Path.Join(name), Info{Name: name, Link: true, Mode: os.ModeSymlink}}}, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	return []Entry{{p, info}}, parent.checkSame(ctx)
+	return []Entry{found}, nil
 }
 
 // expandBraces multiplies out the braces that hold a slash, so that each

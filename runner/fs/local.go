@@ -17,31 +17,23 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gomr/conf"
+	"gomr/internal/files/filemode"
 )
 
-// localFS is the machine's own file tree.
+// localFS is the machine's own file tree. It has most of the abilities of package storage.
 type localFS struct {
 	blockSize int64
 	umask     os.FileMode
 	ownUmask  bool // umask replaces the process's
 }
 
-var _ interface {
-	Renamer
-	Exchanger
-	Editor
-	Claimer
-	Attributes
-	Volume
-} = (*localFS)(nil)
-
 var localBlockKey = conf.SizeKey("fs.local.block.size", 32<<20, "The size of the blocks by which local files are split.").AtLeast(1)
 
 func newLocalFS(c *conf.Conf) (*localFS, error) {
 	r := c.Reader()
-	l := &localFS{blockSize: localBlockKey.Read(r), ownUmask: !UmaskKey.IsDefault(c)}
+	l := &localFS{blockSize: localBlockKey.Read(r), ownUmask: !filemode.UmaskKey.IsDefault(c)}
 	if l.ownUmask {
-		l.umask = UmaskKey.Read(r)
+		l.umask = filemode.UmaskKey.Read(r)
 	}
 	return l, r.Err()
 }

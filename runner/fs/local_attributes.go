@@ -26,15 +26,16 @@ func (*localFS) Chtimes(_ context.Context, name string, accessed, modified time.
 	return os.Chtimes(name, accessed, modified)
 }
 
-func (*localFS) CheckAccess(_ context.Context, name string, right Right) error {
+func (*localFS) CheckAccess(_ context.Context, name string, right os.FileMode) error {
 	return pathError("access", name, unix.Access(name, uint32(right)))
 }
 
-func (*localFS) Space(_ context.Context, name string) (Space, error) {
+func (*localFS) Space(_ context.Context, name string) (size, used, free int64, err error) {
 	var st unix.Statfs_t
-	err := unix.Statfs(name, &st)
+	err = unix.Statfs(name, &st)
 	block := int64(st.Bsize) //nolint:unconvert // it has other types elsewhere
-	return Space{Size: int64(st.Blocks) * block, Used: int64(st.Blocks-st.Bfree) * block, Free: int64(st.Bfree) * block}, pathError("df", name, err)
+	size, free = int64(st.Blocks)*block, int64(st.Bfree)*block
+	return size, size - free, free, pathError("df", name, err)
 }
 
 // aclSeparator joins the lists of aclAttributes. It is in none of them, since their entries have no such tag.

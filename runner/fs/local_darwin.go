@@ -1,13 +1,8 @@
 package fs
 
 import (
-	"errors"
-	"os"
-
 	"golang.org/x/sys/unix"
 )
-
-func openTmpfile(string) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 func renameExclusive(from, to string) error { return unix.RenamexNp(from, to, unix.RENAME_EXCL) }
 

@@ -1,14 +1,8 @@
 package fs
 
 import (
-	"os"
-
 	"golang.org/x/sys/unix"
 )
-
-func openTmpfile(dir string) (*os.File, error) {
-	return os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, 0o600)
-}
 
 func renameExclusive(from, to string) error {
 	return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)

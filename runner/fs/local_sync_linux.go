@@ -42,7 +42,7 @@ func (l *localFS) SyncVolume(ctx context.Context, dir string) error {
 func syncfs(dir string) error {
 	f, err := openFile(dir, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	if errors.Is(err, os.ErrPermission) { // a drop folder takes entries, but cannot be opened
-		f, err = CreateNameless(dir)
+		f, err = openFile(dir, unix.O_RDWR|unix.O_TMPFILE, 0o600)
 	}
 	if err != nil {
 		return err

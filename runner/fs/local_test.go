@@ -3,7 +3,6 @@ package fs
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 	"syscall"
 	"testing"
@@ -53,22 +52,5 @@ func TestFailedBackgroundSyncFailsClose(t *testing.T) {
 	err := localDir(t).Join("f").WriteFile(t.Context(), make([]byte, syncAheadBytes))
 	if !errors.Is(err, syscall.EIO) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestChildrenDoNotInheritAClaim(t *testing.T) {
-	p := localDir(t).Join("claim")
-	claim, err := p.Claim(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	child := exec.CommandContext(t.Context(), "sleep", "60")
-	if err := child.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = child.Wait() })
-	_ = claim.(*localClaim).file.Close() // as the kernel does when the holder dies
-	if _, err := p.Claim(t.Context()); err != nil {
-		t.Error(err)
 	}
 }

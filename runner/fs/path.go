@@ -42,3 +42,6 @@ func (p Path) Base() string { return path.Base(p.Name) }
 func (p Path) Holds(inner Path) bool {
 	return p.FS == inner.FS && strings.HasPrefix(inner.Name+"/", strings.TrimSuffix(p.Name, "/")+"/")
 }
+
+// IsHidden reports whether jobs pass over a file or folder of this name, as Hadoop's do.
+func IsHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }

@@ -188,7 +188,7 @@ func (s *Systems) resolveRemote(typed string, u uri) (Path, error) {
 		return Path{}, err
 	}
 	start := "/"
-	if home, ok := system.(Home); ok && !path.IsAbs(u.path) {
+	if home, ok := system.(interface{ Home() (string, error) }); ok && !path.IsAbs(u.path) {
 		start, err = home.Home()
 	}
 	return Path{system, path.Join(start, u.path)}, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"os"
 	"path"
 	"runtime"
 	"sync"
@@ -91,6 +90,9 @@ func (w Walker) Tree(ctx context.Context, root Entry) (*Node, error) {
 	return tree, w.start(ctx, tree, true)
 }
 
+// listingsAtOnce keeps a walk on a server from waiting on one round trip after another.
+const listingsAtOnce = 16
+
 // A walk is one use of a Walker.
 type walk struct {
 	Walker
@@ -107,7 +109,7 @@ func (w Walker) start(ctx context.Context, root *Node, keep bool) error {
 	if w.Parallel && root.Path.IsLocal() {
 		run.workers = make(chan struct{}, runtime.GOMAXPROCS(0))
 	} else if w.Parallel {
-		run.workers = make(chan struct{}, RequestsAtOnce)
+		run.workers = make(chan struct{}, listingsAtOnce)
 	}
 	if run.visit(root) {
 		run.enter(root)
@@ -196,26 +198,4 @@ func (n *Node) holdsItself() bool {
 		}
 	}
 	return false
-}
-
-// RemoveTree is RemoveAll for a tree of one's own, in which local folders may have been made read-only.
-func (p Path) RemoveTree(ctx context.Context) error {
-	err := p.RemoveAll(ctx)
-	if !errors.Is(err, os.ErrPermission) || !p.IsLocal() {
-		return err
-	}
-	opener := Walker{
-		Visit: func(n *Node) error {
-			if !n.Dir || n.Link {
-				return SkipDir
-			}
-			_ = n.Path.Chmod(ctx, 0o700) // RemoveAll reports what is still in the way
-			return nil
-		},
-		Failed: func(*Node, error) error { return nil },
-	}
-	if root, err := p.Entry(ctx); err == nil {
-		_ = opener.Walk(ctx, root)
-	}
-	return p.RemoveAll(ctx)
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/internal/files/storage"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // bufferMemory is how much of a Buffer stays off the disk.
@@ -74,7 +74,7 @@ func (b *Buffer[V]) create() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fs.CreateNameless(dir)
+	return storage.CreateNameless(dir)
 }
 
 func (b *Buffer[V]) check(err error) {

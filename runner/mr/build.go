@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"gomr/conf"
-	"gomr/internal/variation"
+	"gomr/internal/settings/variation"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/types/enc"
 	"gomr/runner/mr/internal/fold"
 )
 
@@ -38,19 +38,19 @@ func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], 
 		}
 		return m.prepare(m, t, systems)
 	}
-	ports := func(c *conf.Conf) *raw.Ports {
+	signature := func(c *conf.Conf) *raw.Signature {
 		r := c.Reader() // building the job reports a bad value
 		schema := schemaOf[OutK, OutV]()
 		if raw.ReducersKey.Read(r) == 0 {
 			schema = schemaOf[K, V]()
 		}
-		return &raw.Ports{Readings: m.readings(c), Writing: raw.Writing{
+		return &raw.Signature{Readings: m.readings(c), Writing: raw.Writing{
 			Key: schema.KeyType, Value: schema.ValueType, Partitioned: partitionedKey.Read(r),
 			Format: format.OutputFormatKey.Read(r), Fixed: setByCode(c, format.OutputFormatKey.Name),
 		}}
 	}
 	err := cmp.Or(checkKey[K](), checkValue[V]("value"), checkValue[OutK]("output key"), checkValue[OutV]("output value"))
-	return &Job{build: build, prepare: prepare, ports: ports, err: err}
+	return &Job{build: build, prepare: prepare, signature: signature, err: err}
 }
 
 func checkKey[K any]() error {
@@ -71,8 +71,9 @@ func checkValue[T any](role string) error {
 func (m *Mapping[K, V]) build(c *conf.Conf) (*raw.Job, error) {
 	r := c.Reader()
 	job, combining := &raw.Job{Reducers: raw.ReducersKey.Read(r)}, variation.CombineKey.Read(r)
+	raw.PoisonKey.Read(r) // each task reads it again
 	inputs, mappers, err := m.inputs(c)
-	if err := cmp.Or(r.Err(), raw.PoisonKey.Check(c), err); err != nil {
+	if err := cmp.Or(r.Err(), err); err != nil {
 		return nil, err
 	}
 	job.Inputs = inputs

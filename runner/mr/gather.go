@@ -1,8 +1,8 @@
 package mr
 
 import (
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 	"gomr/runner/mr/internal/fold"
 )
 

@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // inputs returns the job's inputs, and the mapper of each.
@@ -41,7 +42,7 @@ func (m *Mapping[K, V]) inputs(c *conf.Conf) (inputs []*format.Input, mappers []
 // inputs makes one input of each stretch of paths that have the same format.
 func (m mapper[K, V]) inputs(c *conf.Conf, paths, passed []string, named Format) (inputs []*format.Input, err error) {
 	if m.count != nil {
-		in, err := format.Numbers(*m.count)
+		in, err := rangeInput(c, *m.count)
 		return []*format.Input{in}, err
 	}
 	for len(inputs) == 0 || len(paths) > 0 {
@@ -75,6 +76,6 @@ func (m *Mapping[K, V]) readings(c *conf.Conf) (readings []raw.Reading) {
 }
 
 func setByCode(c *conf.Conf, key string) bool {
-	source, set := c.Source(key)
-	return set && (source.Layer == conf.Code || source.Layer == conf.JobDefault)
+	source, set := c.Store().Source(key)
+	return set && (source.Layer == confstore.Code || source.Layer == confstore.JobDefault)
 }

@@ -9,18 +9,18 @@ import (
 	"gomr/conf"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // A Job is a whole definition, from reading to writing. Its methods return changed copies.
 //
 // What they set beats -D and the site files, except for properties that are final.
 type Job struct {
-	build    func(c *conf.Conf) (*raw.Job, error)
-	prepare  func(t *raw.Task, systems *fs.Systems) error
-	ports    func(c *conf.Conf) *raw.Ports
-	settings []func(c *conf.Conf)
-	err      error // why its types cannot be used
+	build     func(c *conf.Conf) (*raw.Job, error)
+	prepare   func(t *raw.Task, systems *fs.Systems) error
+	signature func(c *conf.Conf) *raw.Signature
+	settings  []func(c *conf.Conf)
+	err       error // why its types cannot be used
 }
 
 // A Named job is one that a runner can start, here or on another host.
@@ -65,14 +65,14 @@ func RegisterFunc(name string, define func(c *conf.Conf) (*Job, error)) *Named {
 		}
 		return job.prepare(t, systems)
 	}
-	ports := func(c *conf.Conf) *raw.Ports {
+	signature := func(c *conf.Conf) *raw.Signature {
 		job, err := settle(c)
 		if err != nil {
 			return nil
 		}
-		return job.ports(c)
+		return job.signature(c)
 	}
-	return raw.Register(name, raw.Definition{Build: build, Prepare: prepare, Ports: ports})
+	return raw.Register(name, raw.Definition{Build: build, Prepare: prepare, Signature: signature})
 }
 
 func (j *Job) with(setting func(c *conf.Conf)) *Job {

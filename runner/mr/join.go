@@ -5,8 +5,8 @@ import (
 	"errors"
 	"iter"
 
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // A JoinGroup is the values that two inputs have for one key. Either side may have none. It is valid until the next

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // Under raw.PoisonKey, a loop yields copies of the slices that it lends, and overwrites them after their turn.

@@ -13,8 +13,8 @@ import (
 	"gomr/runner/format"
 	"gomr/runner/format/writable"
 	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // A Mapping is the first half of a job: it reads the input and emits keys K with values V. Its methods return

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // This file catches uses of the API that would otherwise give a wrong answer in silence.

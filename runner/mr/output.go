@@ -9,10 +9,10 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/hive"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/hive"
+	"gomr/runner/internal/types/record"
 )
 
 var partitionedKey = conf.BoolKey("gomr.output.partitioned", false,
@@ -22,19 +22,19 @@ var partitionedKey = conf.BoolKey("gomr.output.partitioned", false,
 // a struct gives a folder for each field, such as dt=2026-01-12/country=de. Any other key prints as such a path.
 func (j *Job) Partitioned() *Job { return j.Set(partitionedKey.Name, "true") }
 
-func newOutput[K, V any](c *conf.Conf) (format.Output, error) {
+func newOutput[K, V any](c *conf.Conf) (raw.Output, error) {
 	r := c.Reader()
 	name, partitioned, schema := cmp.Or(format.OutputFormatKey.Read(r), Text), partitionedKey.Read(r), schemaOf[K, V]()
 	if r.Err() != nil {
-		return format.Output{}, r.Err()
+		return raw.Output{}, r.Err()
 	}
 	if partitioned || name == format.Partitioned {
 		if _, err := folderOf[K](); err != nil {
-			return format.Output{}, err
+			return raw.Output{}, err
 		}
 		partitioned, schema = true, schemaOf[Null, V]()
 	}
-	out, err := format.NewOutput(c, name, schema)
+	out, err := raw.NewOutput(c, name, schema)
 	out.Partitioned = partitioned
 	return out, err
 }
@@ -45,7 +45,7 @@ func schemaOf[K, V any]() format.Schema {
 }
 
 // toOutput returns the function that gives keys and values to emit in the form that out takes.
-func toOutput[K, V any](t *raw.Task, emit raw.Emit, out *format.Output) func(K, V) {
+func toOutput[K, V any](t *raw.Task, emit raw.Emit, out *raw.Output) func(K, V) {
 	key := forOutput[K](out)
 	if out.Partitioned {
 		key, _ = folderOf[K]() // newOutput has checked it
@@ -53,7 +53,7 @@ func toOutput[K, V any](t *raw.Task, emit raw.Emit, out *format.Output) func(K, 
 	return encoding(t, emit, key, forOutput[V](out), !out.Partitioned)
 }
 
-func forOutput[T any](out *format.Output) func(T) []byte {
+func forOutput[T any](out *raw.Output) func(T) []byte {
 	codec := enc.NewValue[T]()
 	switch out.Format.(type) {
 	case format.Encoded:
@@ -119,7 +119,7 @@ func Output[K, V any](t *Task, name string) func(K, V) {
 	return toOutput[K, V](t.raw, emit, out)
 }
 
-func openNamed[K, V any](t *Task, name string) (raw.Emit, *format.Output, error) {
+func openNamed[K, V any](t *Task, name string) (raw.Emit, *raw.Output, error) {
 	if t.combining { // it also runs beside the mapper, whose files it would share
 		return nil, nil, fmt.Errorf("a combiner runs any number of times, so it cannot write the output %q; write it from the reducer", name)
 	}

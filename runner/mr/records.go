@@ -7,10 +7,10 @@ import (
 	"gomr/conf"
 	"gomr/runner/counters"
 	"gomr/runner/format"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/hive"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/hive"
+	"gomr/runner/internal/types/record"
 )
 
 var skipKey = conf.BoolKey("gomr.records.skip.malformed", false,

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"slices"
 
-	"gomr/runner/internal/enc"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/types/enc"
 	"gomr/runner/mr/internal/fold"
 )
 

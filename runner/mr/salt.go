@@ -11,8 +11,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // The keys that steer [Salt].

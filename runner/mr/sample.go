@@ -13,20 +13,20 @@ import (
 	"gomr/conf"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // Sampling says how much of its input a job looks at before it starts. The map function runs on the first records
-// of evenly spread stretches, and all but its keys is thrown away. The sample depends on the input alone, never on
+// of evenly spread splits, and all but its keys is thrown away. The sample depends on the input alone, never on
 // split sizes or cores. The zero value suits most jobs.
 type Sampling struct {
 	// Keys is the most keys to take: 100,000 if it is 0.
 	Keys int
-	// Places is the most stretches to take them from: 100 if it is 0.
+	// Places is the most splits to take them from: 100 if it is 0.
 	Places int
-	// Stretch is a stretch's length in bytes. If it is 0, the input is cut into about Places stretches.
-	Stretch int64
+	// SplitSize is the length in bytes of the splits that are sampled. If it is 0, the input is cut into about Places.
+	SplitSize int64
 }
 
 // maxSampledKey bounds a sample's memory, and what it adds to the configuration.
@@ -34,7 +34,7 @@ const maxSampledKey = 256
 
 // sample lends visit the encoded keys that the mapper emits for a sample of the input, one at a time and in no order.
 func (m *Mapping[K, V]) sample(t *raw.Task, systems *fs.Systems, s Sampling, visit func(key []byte)) error {
-	if s.Keys < 0 || s.Places < 0 || s.Stretch < 0 {
+	if s.Keys < 0 || s.Places < 0 || s.SplitSize < 0 {
 		return conf.Errorf("a sample cannot have a negative size: %+v", s)
 	}
 	s.Keys = cmp.Or(s.Keys, 100_000)
@@ -43,13 +43,13 @@ func (m *Mapping[K, V]) sample(t *raw.Task, systems *fs.Systems, s Sampling, vis
 	if err != nil {
 		return err
 	}
-	stretches, err := s.cut(t.Context(), t.Conf, systems, inputs)
+	sampled, err := s.cut(t.Context(), t.Conf, systems, inputs)
 	if err != nil {
 		return err
 	}
 
 	var (
-		places   = min(s.Places, len(stretches))
+		places   = min(s.Places, len(sampled))
 		readers  errgroup.Group
 		visiting sync.Mutex
 		failures = make([]error, places)
@@ -62,7 +62,7 @@ func (m *Mapping[K, V]) sample(t *raw.Task, systems *fs.Systems, s Sampling, vis
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range places {
 		readers.Go(func() error {
-			split := stretches[i*len(stretches)/places]
+			split := sampled[i*len(sampled)/places]
 			failures[i] = raw.Protect(func() error {
 				return mappers[split.Input].sample(t.Sampler(i), inputs[split.Input], split, s.Keys/places, visitInTurn)
 			})
@@ -78,8 +78,8 @@ var errSampled = errors.New("the sample has enough keys")
 // sample lends visit the first keys, at most so many, that the mapper emits for a split.
 func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, keys int, visit func(key []byte)) error {
 	defer t.Fail(context.Canceled)
-	t.NamedOutput = func(string, format.Schema) (raw.Emit, *format.Output, error) {
-		return func(_, _ []byte) {}, new(format.Output), nil
+	t.NamedOutput = func(string, format.Schema) (raw.Emit, *raw.Output, error) {
+		return func(_, _ []byte) {}, new(raw.Output), nil
 	}
 	ctx := t.Context()
 	reader, err := in.Open(ctx, split, nil)
@@ -107,28 +107,28 @@ func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, 
 	return fmt.Errorf("sample %s: %w", in.Locate(ctx, split, reader.Offset()), err)
 }
 
-// cut returns the inputs' stretches that are not empty.
-func (s Sampling) cut(ctx context.Context, c *conf.Conf, systems *fs.Systems, inputs []*format.Input) (stretches []format.Split, err error) {
-	if s.Stretch == 0 {
-		s.Stretch, err = sizeOf(ctx, systems, inputs)
+// cut returns the inputs' splits that are not empty.
+func (s Sampling) cut(ctx context.Context, c *conf.Conf, systems *fs.Systems, inputs []*format.Input) (sampled []format.Split, err error) {
+	if s.SplitSize == 0 {
+		s.SplitSize, err = sizeOf(ctx, systems, inputs)
 		if err != nil {
 			return nil, err
 		}
-		s.Stretch = max(s.Stretch/int64(s.Places), 4<<10)
+		s.SplitSize = max(s.SplitSize/int64(s.Places), 4<<10)
 	}
 	for i, in := range inputs {
-		splits, err := in.Splits(ctx, c, systems, format.SplitOptions{SampleSize: s.Stretch, AtLeast: s.Places})
+		splits, err := in.Splits(ctx, c, systems, format.SplitOptions{SampleSize: s.SplitSize, AtLeast: s.Places})
 		if err != nil {
 			return nil, err
 		}
 		for _, split := range splits {
 			split.Input = i
 			if split.Length > 0 {
-				stretches = append(stretches, split)
+				sampled = append(sampled, split)
 			}
 		}
 	}
-	return stretches, nil
+	return sampled, nil
 }
 
 func sizeOf(ctx context.Context, systems *fs.Systems, inputs []*format.Input) (size int64, err error) {

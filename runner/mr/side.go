@@ -12,8 +12,8 @@ import (
 	"gomr/conf"
 	"gomr/runner/format"
 	"gomr/runner/fs"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/raw"
 )
 
 // Folder returns the attempt's private folder on the local disk, which holds the side files and is removed when

@@ -10,7 +10,7 @@ import (
 	"gomr/conf"
 	"gomr/runner/counters"
 	"gomr/runner/format"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // A Task is a function's view of the attempt that it runs in.

@@ -9,8 +9,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/fs"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 var splitPointsKey = conf.ListKey("gomr.job.split.points",

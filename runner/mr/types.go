@@ -8,8 +8,9 @@ import (
 	"gomr/runner/format/csv"
 	"gomr/runner/format/jsonl"
 	"gomr/runner/format/parquet"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/raw"
+	"gomr/runner/format/tera"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/enc"
 )
 
 // Null is a key or a value that holds nothing and is left out of text output: Hadoop's NullWritable.
@@ -43,7 +44,7 @@ const (
 	Parquet      = parquet.Format
 	Avro         = avro.Format
 
-	Tera Format = "tera" // rows of a 10-byte key and a 90-byte value, from package gomr/jobs/tera
+	Tera = tera.Format // rows of a 10-byte key and a 90-byte value
 )
 
 // Number is the types that Sum adds.

@@ -17,12 +17,13 @@ import (
 	"testing"
 
 	"gomr/conf"
-	"gomr/internal/variation"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/variation"
 	"gomr/runner"
 	"gomr/runner/counters"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/mr"
 )
 
@@ -155,7 +156,7 @@ func (c Case) runOnce(ctx context.Context, settings *conf.Conf, inputs []string)
 	}
 	result := &Result{Named: map[string]string{}}
 	step.Read = func(dir fs.Path) error {
-		main, err := format.BasenameKey.Get(step.Status.Conf)
+		main, err := common.BasenameKey.Get(step.Status.Conf)
 		if err != nil {
 			return err
 		}

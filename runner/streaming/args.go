@@ -21,11 +21,12 @@ import (
 	"sync"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 	"gomr/internal/unsupported"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/side"
+	"gomr/runner/internal/engine/sidefiles"
+	"gomr/runner/internal/job/raw"
 )
 
 // several marks an option that takes one word or more.
@@ -124,21 +125,21 @@ func (p *parser) first(name string) string {
 
 // define sets a key for an option that is as strong as -D.
 func define(c *conf.Conf, option, key, value string) {
-	c.Put(conf.Setting{Source: conf.Source{Layer: conf.Option, Option: "-" + option}, Name: key, Value: value})
+	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Option, Option: "-" + option}, Name: key, Value: value})
 }
 
 // set sets a key for an option that beats -D, as in Hadoop.
 func set(c *conf.Conf, option string, key conf.AnyKey, value string) {
-	c.Put(conf.Setting{Source: conf.Source{Layer: conf.Code, Option: "-" + option}, Name: key.Describe().Name, Value: value})
+	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Code, Option: "-" + option}, Name: key.Describe().Name, Value: value})
 }
 
 // setAlways is set for a key that Hadoop Streaming sets even without its option.
 func (p *parser) setAlways(c *conf.Conf, option string, key conf.AnyKey, value string) {
-	source := conf.Source{Layer: conf.Code, Option: "-" + option}
+	source := confstore.Source{Layer: confstore.Code, Option: "-" + option}
 	if !p.has(option) {
 		source.Option = "streaming's default for -" + option
 	}
-	c.Put(conf.Setting{Source: source, Name: key.Describe().Name, Value: value})
+	c.Store().Put(confstore.Setting{Source: source, Name: key.Describe().Name, Value: value})
 }
 
 func (p *parser) setKeys(c *conf.Conf) error {
@@ -150,7 +151,7 @@ func (p *parser) setKeys(c *conf.Conf) error {
 		if !ok || strings.TrimSpace(key) == "" {
 			return conf.Errorf("-jobconf %s is not of the form KEY=VALUE", setting)
 		}
-		if old, ok := c.Winner(key); ok && old.Source.Layer == conf.Option && old.Value != value {
+		if old, ok := c.Store().Winner(key); ok && old.Source.Layer == confstore.Option && old.Value != value {
 			p.warnf("-jobconf %s replaces the value that the command line gave %s before", key, old.Name)
 		}
 		define(c, "jobconf", key, value)
@@ -196,7 +197,7 @@ func (p *parser) readPaths(c *conf.Conf) (err error) {
 }
 
 func (p *parser) setFiles(c *conf.Conf) error {
-	for option, key := range map[string]*conf.Key[[]string]{"file": raw.FilesKey, "cacheFile": side.CacheFilesKey, "cacheArchive": side.CacheArchivesKey} {
+	for option, key := range map[string]*conf.Key[[]string]{"file": raw.FilesKey, "cacheFile": sidefiles.CacheFilesKey, "cacheArchive": sidefiles.CacheArchivesKey} {
 		if !p.has(option) {
 			continue
 		}

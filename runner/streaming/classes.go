@@ -8,7 +8,7 @@ import (
 	"gomr/conf"
 	"gomr/internal/unsupported"
 	"gomr/runner/format"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // The classes that gomr has code for, by the names that Hadoop Streaming takes.
@@ -57,7 +57,7 @@ func classAt(c *conf.Conf, key *conf.Key[string], classes ...string) (string, er
 		return classes[0], err
 	}
 	if !slices.Contains(classes, name) {
-		return "", c.Refuse(key.Name, noJava(classes...))
+		return "", c.Store().Refuse(key.Name, noJava(classes...))
 	}
 	return name, nil
 }
@@ -108,7 +108,7 @@ func refuseOthers(c *conf.Conf) error {
 		"mapreduce.input.pathFilter.class", "stream.recordreader.class", "stream.io.identifier.resolver.class",
 	} {
 		if class, err := c.String(key, ""); class != "" || err != nil {
-			return c.Refuse(key, unsupported.Errorf("a streaming job cannot take a class from this key"))
+			return c.Store().Refuse(key, unsupported.Errorf("a streaming job cannot take a class from this key"))
 		}
 	}
 	// Streaming groups by Text's own comparison, whichever of these is named.

@@ -6,7 +6,7 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // combineByCommand sorts what the program writes, since many a combiner prints a hash table when its input ends.

@@ -16,7 +16,7 @@ import (
 	"gomr/internal/unsupported"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/side"
+	"gomr/runner/internal/engine/sidefiles"
 )
 
 // A role is a place in the job where a program can run.
@@ -46,7 +46,7 @@ var (
 
 // settings are what a job's commands share.
 type settings struct {
-	files          []side.File
+	files          []sidefiles.File
 	environment    *environment
 	maxLine        int
 	reporterPrefix string
@@ -55,11 +55,11 @@ type settings struct {
 	acceptAll      bool
 }
 
-func readSettings(c *conf.Conf, systems *fs.Systems, files []side.File) (s *settings, err error) {
+func readSettings(c *conf.Conf, systems *fs.Systems, files []sidefiles.File) (s *settings, err error) {
 	r := c.Reader()
 	s = &settings{
 		files: files, maxLine: int(format.MaxLineKey.Read(r)),
-		reporterPrefix: cmp.Or(reporterPrefixKey.Read(r), reporterPrefixKey.Default),
+		reporterPrefix: cmp.Or(reporterPrefixKey.Read(r), reporterPrefixKey.Describe().Default),
 		verbose:        VerboseKey.Read(r),
 		accepted:       acceptKey.Read(r),
 		acceptAll:      !strictKey.Read(r),
@@ -154,7 +154,7 @@ func (c *command) check() error {
 // ships reports whether a relative name starts in one of the side files.
 func (c *command) ships(name string) bool {
 	top, _, _ := strings.Cut(path.Clean(name), "/")
-	return slices.ContainsFunc(c.files, func(f side.File) bool { return f.Name == top })
+	return slices.ContainsFunc(c.files, func(f sidefiles.File) bool { return f.Name == top })
 }
 
 // find returns the program's path: in the task's folder, if there is one yet, or else on the PATH.

@@ -11,9 +11,10 @@ import (
 	"unicode/utf16"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
 	"gomr/runner/fs"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 const (
@@ -48,7 +49,7 @@ func readEnvironment(c *conf.Conf, systems *fs.Systems) (*environment, error) {
 	for _, key := range c.Keys() {
 		value, _, err := c.Lookup(key)
 		if err != nil { // a fault in a key that nothing may ever read
-			setting, _ := c.Winner(key)
+			setting, _ := c.Store().Winner(key)
 			value = setting.Value
 		}
 		if value != "" { // Hadoop's tasks never see an empty key
@@ -77,7 +78,7 @@ func inherit(c *conf.Conf, r *conf.Reader, key *conf.Key[string]) variables {
 	for item := range strings.SplitSeq(cmp.Or(key.Read(r), childEnvKey.Read(r)), ",") {
 		added = append(added, strings.TrimSpace(item))
 	}
-	for _, other := range c.Mentioned() {
+	for _, other := range c.Store().Mentioned() {
 		if name, ok := strings.CutPrefix(other, key.Name+"."); ok {
 			added = append(added, name+"="+key.At(other).Read(r))
 		}
@@ -110,7 +111,7 @@ func (e *environment) setKey(v variables, key, value string) {
 			value = string(utf16.Decode(units[:e.limit]))
 		}
 	}
-	for _, name := range append(slices.Clip(conf.OldNames(key)), key) {
+	for _, name := range append(slices.Clip(confstore.OldNames(key)), key) {
 		name = strings.Map(func(c rune) rune {
 			if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
 				return c

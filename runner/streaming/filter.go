@@ -15,7 +15,7 @@ import (
 
 	"gomr/runner/format"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/streaming/internal/child"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gomr/conf"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // arguments returns the options with which Hadoop Streaming runs the job that c describes, given c's keys as well.

@@ -9,13 +9,14 @@ import (
 	"sync/atomic"
 
 	"gomr/conf"
-	"gomr/internal/variation"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/variation"
 	"gomr/runner/format"
 	"gomr/runner/format/writable"
 	"gomr/runner/fs"
-	"gomr/runner/internal/hive"
-	"gomr/runner/internal/raw"
-	"gomr/runner/internal/side"
+	"gomr/runner/internal/engine/sidefiles"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/hive"
 )
 
 // Job is the streaming job that a configuration describes.
@@ -23,7 +24,7 @@ var Job = raw.Register("streaming", raw.Definition{Build: build})
 
 type job struct {
 	input    *format.Input
-	output   format.Output
+	output   raw.Output
 	reducers int
 
 	mapper, combiner, reducer *command // nil where no program runs
@@ -61,7 +62,7 @@ func build(ctx context.Context, c *conf.Conf) (*raw.Job, error) {
 			built.Spawns, built.LocalRefusal = true, cmp.Or(built.LocalRefusal, command.missing)
 		}
 	}
-	if j.input.Type.Class != "" && j.output.Type.Class != "" && format.IgnoreSeparatorKey.IsDefault(c) { // else gomr's own tasks run it on a cluster
+	if j.input.Type.Class != "" && j.output.Type.Class != "" && common.IgnoreSeparatorKey.IsDefault(c) { // else gomr's own tasks run it on a cluster
 		built.ForHadoop = &raw.ForHadoop{
 			Arguments:    func() ([]string, error) { return arguments(c) },
 			GroupsByNode: j.input.Type.Name == format.CombineText,
@@ -131,7 +132,7 @@ func (j *job) readInput(_ context.Context, c *conf.Conf, _ *fs.Systems) error {
 		return err
 	}
 	j.ignoreKey, err = ignoreKeyKey.Get(c)
-	if _, set := c.Winner(ignoreKeyKey.Name); !set {
+	if _, set := c.Store().Winner(ignoreKeyKey.Name); !set {
 		// Hadoop passes the offset on with each of its formats but one.
 		j.ignoreOffset = j.input.Type.Name == format.Text || j.input.Type.Class == ""
 	}
@@ -139,7 +140,7 @@ func (j *job) readInput(_ context.Context, c *conf.Conf, _ *fs.Systems) error {
 }
 
 func (j *job) readCommands(ctx context.Context, c *conf.Conf, systems *fs.Systems) error {
-	files, err := side.List(ctx, c, systems)
+	files, err := sidefiles.List(ctx, c, systems)
 	if err != nil {
 		return err
 	}
@@ -179,7 +180,10 @@ func (j *job) readTypes(ctx context.Context, _ *conf.Conf, systems *fs.Systems) 
 }
 
 func inputTypes(ctx context.Context, systems *fs.Systems, in *format.Input) (key, value writable.Type, err error) {
-	if declared, ok := in.Format.(format.FixedTypes); ok {
+	type fixedTypes interface { // known without a look at a file
+		Types() (key, value writable.Type)
+	}
+	if declared, ok := in.Format.(fixedTypes); ok {
 		key, value = declared.Types()
 		return key, value, nil
 	}
@@ -205,7 +209,7 @@ func (j *job) readOutput(_ context.Context, c *conf.Conf, _ *fs.Systems) error {
 	if j.reducer != nil {
 		keyType, valueType = writable.Text, writable.Text
 	}
-	j.output, err = format.NewOutput(c, format.Name(name), format.Schema{Key: keyType, Value: valueType})
+	j.output, err = raw.NewOutput(c, format.Name(name), format.Schema{Key: keyType, Value: valueType})
 	j.output.Lazy, j.output.Partitioned = j.output.Lazy || lazy, j.output.Type.Name == format.Partitioned
 	return err
 }

@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
 	"gomr/internal/unsupported"
-	"gomr/runner/format"
 	"gomr/runner/streaming/internal/keyfield"
 )
 
 // VerboseKey copies the commands' stderr to this process's.
 var VerboseKey = conf.BoolKey("gomr.streaming.verbose", false, "Whether to show what commands write to stderr. -verbose sets it.").
-	Only(conf.Local)
+	Only(confstore.Local)
 
 var (
 	strictKey = conf.BoolKey("stream.non.zero.exit.is.failure", true, "With false, a command may exit with any status.")
@@ -28,7 +29,7 @@ var (
 	truncateKey    = conf.IntKey("stream.jobconf.truncate.limit", -1, "The most characters in a key's variable; negative for no limit.")
 	childEnvKey    = conf.StringKey("mapred.child.env", "", "Further variables for all commands, as in A=x,B=$B:y.")
 
-	fieldSeparatorKey   = format.SeparatorKey("mapreduce.map.output.key.field.separator", "What cuts a key into the fields that sort and partition.")
+	fieldSeparatorKey   = common.SeparatorKey("mapreduce.map.output.key.field.separator", "What cuts a key into the fields that sort and partition.")
 	sortOptionsKey      = fieldOptionsKey("mapreduce.partition.keycomparator.options", "The fields by which KeyFieldBasedComparator sorts.")
 	partitionOptionsKey = fieldOptionsKey("mapreduce.partition.keypartitioner.options", "The fields by which KeyFieldBasedPartitioner picks a reducer.")
 	partitionFieldsKey  = conf.IntKey("num.key.fields.for.partition", 0,
@@ -81,8 +82,8 @@ var (
 
 func declareLineKeys(phase, commands string) lineKeys {
 	return lineKeys{
-		inSeparator:  format.SeparatorKey("stream."+phase+".input.field.separator", "What joins a key and its value for "+commands+"."),
-		outSeparator: format.SeparatorKey("stream."+phase+".output.field.separator", "What cuts the lines of "+commands+" into fields."),
+		inSeparator:  common.SeparatorKey("stream."+phase+".input.field.separator", "What joins a key and its value for "+commands+"."),
+		outSeparator: common.SeparatorKey("stream."+phase+".output.field.separator", "What cuts the lines of "+commands+" into fields."),
 		keyFields:    conf.IntKey("stream.num."+phase+".output.key.fields", 1, "The fields that are the key in the lines of "+commands+".").Key,
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"gomr/conf"
-	"gomr/internal/variation"
+	"gomr/internal/settings/variation"
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/streaming/internal/keyfield"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/streaming/internal/child"
 )
 

@@ -3,7 +3,7 @@ package streaming
 import (
 	"fmt"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/streaming/internal/aggregate"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"gomr/runner/counters"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // A failure shows at most this much of a program's stderr.

@@ -9,7 +9,7 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/counters"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 func TestSplitCommand(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 
-	"gomr/internal/variation"
-	"gomr/runner/internal/raw"
+	"gomr/internal/settings/variation"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/streaming/internal/keyfield"
 )
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 )
 
 type severity string
@@ -19,7 +20,7 @@ const (
 )
 
 type finding struct {
-	at       conf.Source
+	at       confstore.Source
 	severity severity
 	text     string
 }
@@ -27,24 +28,24 @@ type finding struct {
 // checker collects the findings about one configuration.
 type checker struct {
 	c        *conf.Conf
-	engine   conf.Engines
+	engine   confstore.Engines
 	findings []finding
 }
 
-func (k *checker) report(at conf.Source, s severity, format string, args ...any) {
+func (k *checker) report(at confstore.Source, s severity, format string, args ...any) {
 	k.findings = append(k.findings, finding{at, s, fmt.Sprintf(format, args...)})
 }
 
 // check prints the findings in the order of their places, and fails if one is an error, or under strict a warning.
 func check(c *conf.Conf, strict bool, out *bytes.Buffer) error {
-	k := checker{c: c, engine: conf.Local}
-	if c.NamesYARN() {
-		k.engine = conf.YARN
+	k := checker{c: c, engine: confstore.Local}
+	if c.Store().NamesYARN() {
+		k.engine = confstore.YARN
 	}
-	for _, ignored := range slices.Concat(c.Ignored(), c.Masked(), c.Unheeded(k.engine)) {
+	for _, ignored := range slices.Concat(c.Store().IgnoredMarkup(), c.Store().Masked(), c.Store().IgnoredBy(k.engine)) {
 		k.report(ignored.Source, warning, "%s", ignored.Why)
 	}
-	for _, key := range c.Mentioned() {
+	for _, key := range c.Store().Mentioned() {
 		k.checkSettings(key)
 		k.checkValue(key)
 	}
@@ -67,11 +68,11 @@ func check(c *conf.Conf, strict bool, out *bytes.Buffer) error {
 // checkSettings looks at the name and the effect of every setting that the user wrote for key.
 func (k *checker) checkSettings(key string) {
 	inHadoop, _ := findInHadoop(key)
-	settings, _ := k.c.Settings(key)
-	var lock *conf.Setting
-	inFile := map[string]conf.Setting{} // each file's latest setting with a value
+	settings, _ := k.c.Store().Settings(key)
+	var lock *confstore.Setting
+	inFile := map[string]confstore.Setting{} // each file's latest setting with a value
 	for _, s := range settings {
-		if s.Source.Layer < conf.SiteFile {
+		if s.Source.Layer < confstore.SiteFile {
 			continue
 		}
 		name := oneLine(s.Name)
@@ -83,7 +84,7 @@ func (k *checker) checkSettings(key string) {
 		case s.Name != key:
 			k.report(s.Source, note, "%s is an old name for %s", name, key)
 		}
-		if inHadoop.clusterOnly && k.engine == conf.Local {
+		if inHadoop.clusterOnly && k.engine == confstore.Local {
 			k.report(s.Source, note, "only a cluster acts on %s, and the engine is local", name)
 		}
 		switch earlier, twice := inFile[s.Source.File]; {
@@ -105,15 +106,15 @@ func (k *checker) checkSettings(key string) {
 
 // checkValue looks at the value of key that is in force.
 func (k *checker) checkValue(key string) {
-	s, ok := k.c.Winner(key)
+	s, ok := k.c.Store().Winner(key)
 	if !ok {
 		return
 	}
 	value, _, err := k.c.Lookup(key)
 	level := warning // no job reads it
-	if d := conf.Find(key); d != nil {
-		err = d.Check(k.c)
-		if d.IsRead(k.c, k.engine) {
+	if d := confstore.Find(key); d != nil {
+		err = d.Check(k.c.Store())
+		if d.IsRead(k.c.Store(), k.engine) {
 			level = failure
 		}
 	}
@@ -125,10 +126,10 @@ func (k *checker) checkValue(key string) {
 		k.report(s.Source, level, "%s", strings.Replace(err.Error(), " (from "+s.Source.String()+")", "", 1))
 		return
 	}
-	undefined := k.c.Undefined(key)
+	undefined := k.c.Store().Undefined(key)
 	switch {
 	case len(undefined) == 0:
-	case k.c.Sensitive(key):
+	case k.c.Store().Sensitive(key):
 		k.report(s.Source, warning, "%s holds a variable that is not defined and stays as written", oneLine(s.Name))
 	default:
 		k.report(s.Source, warning, "%s: ${%s} is not defined and stays as written", oneLine(s.Name), undefined[0])

@@ -13,7 +13,8 @@ import (
 	"unicode/utf8"
 
 	"gomr/conf"
-	"gomr/internal/secret"
+	"gomr/internal/settings/confstore"
+	"gomr/internal/settings/secret"
 )
 
 // Usage shows the command's forms.
@@ -53,7 +54,7 @@ func Run(c *conf.Conf, args []string, stdout io.Writer) error {
 	case slices.Equal(args, []string{"check", "--strict"}):
 		err = check(c, true, &out)
 	case len(args) == 1 && args[0] == "keys":
-		for _, d := range conf.Declared() {
+		for _, d := range confstore.Declared() {
 			out.WriteString(Describe(d))
 		}
 	default:
@@ -81,7 +82,7 @@ func withHadoopDefaults(c *conf.Conf) *conf.Conf {
 	c = c.Clone()
 	for _, key := range allHadoopKeys() {
 		if key.value != "" {
-			c.Put(conf.Setting{Source: conf.Source{Layer: conf.BuiltIn}, Name: key.name, Value: key.value})
+			c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.BuiltIn}, Name: key.name, Value: key.value})
 		}
 	}
 	return c
@@ -96,13 +97,13 @@ func notSet(key string) error {
 
 // list prints one line for each key. A value that cannot be expanded stands as written, and the first gives the error.
 func list(c *conf.Conf, out *bytes.Buffer) error {
-	if _, err := c.SensitivePattern(); err != nil {
+	if _, err := c.Store().SensitivePattern(); err != nil {
 		return err
 	}
 	var first error
-	censor := c.Censor(nil)
+	censor := c.Store().Censor(nil)
 	for _, key := range c.Keys() {
-		written, _ := c.Winner(key)
+		written, _ := c.Store().Winner(key)
 		value, err := c.String(key, written.Value)
 		first = cmp.Or(first, err)
 		fmt.Fprintf(out, "%s=%s\n", oneLine(key), shown(c, censor, key, value))
@@ -111,13 +112,13 @@ func list(c *conf.Conf, out *bytes.Buffer) error {
 }
 
 func explain(c *conf.Conf, key string, out *bytes.Buffer) error {
-	key = conf.NewName(key)
-	censor := c.Censor(nil)
+	key = confstore.NewName(key)
+	censor := c.Store().Censor(nil)
 	value, ok, err := c.Lookup(key)
 	if ok && err == nil {
 		fmt.Fprintf(out, "%s=%s\n", oneLine(key), shown(c, censor, key, value))
 	}
-	settings, winner := c.Settings(key)
+	settings, winner := c.Store().Settings(key)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	locked := false
 	for i, s := range settings {
@@ -140,7 +141,7 @@ func explain(c *conf.Conf, key string, out *bytes.Buffer) error {
 	return err
 }
 
-func remarks(key string, s conf.Setting) string {
+func remarks(key string, s confstore.Setting) string {
 	var text string
 	if s.Final {
 		text += "  (final)"
@@ -153,8 +154,8 @@ func remarks(key string, s conf.Setting) string {
 
 // shown returns a value of key as list and explain print it.
 func shown(c *conf.Conf, censor *secret.Censor, key, value string) string {
-	if c.Sensitive(key) {
-		return conf.Redacted
+	if c.Store().Sensitive(key) {
+		return secret.Redacted
 	}
 	return oneLine(censor.Hide(value))
 }

@@ -12,7 +12,7 @@ import (
 
 	"gomr/conf"
 	_ "gomr/driver/internal/history"
-	"gomr/internal/secret"
+	"gomr/internal/settings/secret"
 	_ "gomr/runner"
 	_ "gomr/runner/streaming" // for its keys, and those of the engines below
 )

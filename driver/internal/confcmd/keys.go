@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"gomr/conf"
+	"gomr/internal/settings/confstore"
 )
 
 // hadoopKeys has a row for each key that Hadoop knows, with tabs between the columns:
@@ -77,16 +78,16 @@ func findInHadoop(key string) (hadoopKey, bool) {
 }
 
 func isKnown(key string) bool {
-	if conf.Find(key) != nil {
+	if confstore.Find(key) != nil {
 		return true
 	}
-	_, ok := findInHadoop(conf.NewName(key))
+	_, ok := findInHadoop(confstore.NewName(key))
 	return ok
 }
 
 // knownNames returns the keys of this binary, and then Hadoop's.
 func knownNames() (names []string) {
-	for _, d := range conf.Declared() {
+	for _, d := range confstore.Declared() {
 		names = append(names, d.Name)
 	}
 	for _, k := range allHadoopKeys() {
@@ -119,7 +120,7 @@ func nearest(key string) (string, bool) {
 	isHadoops := slices.Contains([]string{"dfs", "fs", "io", "ipc", "yarn"}, prefix(typed))
 	best, fewest := "", limit+1
 	for _, known := range knownNames() {
-		for _, name := range append(conf.OldNames(known), known) {
+		for _, name := range append(confstore.OldNames(known), known) {
 			if gap := len(name) - len(key); max(gap, -gap) > limit+len("uce") {
 				continue
 			}
@@ -148,7 +149,7 @@ func prefix(key string) string {
 // NearMisses returns a warning for each -D key that is unknown but close to a known one.
 func NearMisses(c *conf.Conf) []string {
 	var warnings []string
-	for _, s := range c.Defined() {
+	for _, s := range c.Store().Defined() {
 		if why, ok := misspelt(s.Name); ok {
 			warnings = append(warnings, s.Source.String()+" "+why)
 		}
@@ -163,7 +164,7 @@ func misspelt(key string) (string, bool) {
 }
 
 // Describe returns the lines on a key that --help and `conf keys` show.
-func Describe(d *conf.Declaration) string {
+func Describe(d *confstore.Declaration) string {
 	facts := []string{d.Type}
 	if d.Range != "" {
 		facts = append(facts, d.Range)
@@ -173,7 +174,7 @@ func Describe(d *conf.Declaration) string {
 	} else if d.Fallback != "" {
 		facts = append(facts, "default: "+d.Fallback)
 	}
-	if d.Engines == conf.Local || d.Engines == conf.YARN {
+	if d.Engines == confstore.Local || d.Engines == confstore.YARN {
 		facts = append(facts, d.Engines.String()+" engine only")
 	}
 	return fmt.Sprintf("  %s (%s)\n      %s\n", d.Name, strings.Join(facts, "; "), d.Help)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -15,8 +16,8 @@ func (s *shell) getfacl() error {
 	s.each(s.expandAll(s.operands), s.recursive(s.flags.has("R"), func(it *item) error {
 		letters := it.Mode.Perm().String()[1:]
 		acl := fmt.Sprintf("user::%s,group::%s,other::%s", letters[:3], letters[3:6], letters[6:])
-		if _, _, ok := fs.As[fs.ACLEditor](it.path); ok && it.HasACL {
-			access, err := it.entry().Access(s.ctx)
+		if _, _, ok := fs.As[storage.ACLEditor](it.path); ok && it.HasACL {
+			access, err := storage.AccessOf(s.ctx, it.entry())
 			if err != nil {
 				return err
 			}
@@ -64,11 +65,11 @@ func (s *shell) setfacl() error {
 	}
 	var entries []string
 	paths := s.operands
-	if change != fs.RemoveACL && change != fs.RemoveDefaultACL {
+	if change != storage.RemoveACL && change != storage.RemoveDefaultACL {
 		if len(paths) < 2 {
 			return usageError("Missing either <acl_spec> or <path>")
 		}
-		entries, err = parseACL(paths[0], change != fs.RemoveEntries)
+		entries, err = parseACL(paths[0], change != storage.RemoveEntries)
 		if err != nil {
 			return err
 		}
@@ -86,15 +87,15 @@ func (s *shell) setfacl() error {
 		if len(own) == 0 && len(entries) > 0 {
 			return nil
 		}
-		return it.path.EditACL(s.ctx, change, strings.Join(own, ","))
+		return storage.EditACL(s.ctx, it.path, change, strings.Join(own, ","))
 	}))
 	return nil
 }
 
-func (s *shell) aclChange() (fs.ACLChange, error) {
-	var changes []fs.ACLChange
-	for flag, change := range map[string]fs.ACLChange{
-		"b": fs.RemoveACL, "k": fs.RemoveDefaultACL, "m": fs.ModifyEntries, "x": fs.RemoveEntries, "-set": fs.ReplaceEntries,
+func (s *shell) aclChange() (storage.ACLChange, error) {
+	var changes []storage.ACLChange
+	for flag, change := range map[string]storage.ACLChange{
+		"b": storage.RemoveACL, "k": storage.RemoveDefaultACL, "m": storage.ModifyEntries, "x": storage.RemoveEntries, "-set": storage.ReplaceEntries,
 	} {
 		if s.flags.has(flag) {
 			changes = append(changes, change)

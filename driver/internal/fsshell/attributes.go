@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"strings"
 
-	"gomr/internal/copier"
-	"gomr/runner/fs"
+	"gomr/internal/files/copier"
+	"gomr/internal/files/filemode"
+	"gomr/internal/files/storage"
 )
 
 const stickyBit = 0o1000
@@ -22,14 +23,14 @@ func octalMode(mode os.FileMode) uint32 {
 func permissions(mode os.FileMode) os.FileMode { return mode & (os.ModePerm | os.ModeSticky) }
 
 func (s *shell) chmod() error {
-	change, err := fs.ParseMode(s.operands[0])
+	change, err := filemode.Parse(s.operands[0])
 	if err != nil {
 		return usagef("chmod : mode '%s' does not match the expected pattern.", s.operands[0])
 	}
 	s.each(s.expandAll(s.operands[1:]), s.recursive(s.flags.has("R"), func(it *item) error {
 		old := permissions(it.Mode)
 		if mode := change(old, it.Dir); mode != old {
-			return it.path.Chmod(s.ctx, mode)
+			return storage.Chmod(s.ctx, it.path, mode)
 		}
 		return nil
 	}))

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"gomr/conf"
-	"gomr/runner/fs"
+	"gomr/internal/files/filemode"
 )
 
 func TestUsage(t *testing.T) {
@@ -153,12 +153,12 @@ func TestModes(t *testing.T) {
 	for text, want := range map[string]os.FileMode{
 		"755": 0o755, "0600": 0o600, "1777": 0o777 | os.ModeSticky, "+x": 0o751, "a+X": 0o640, "u+x,u-w": 0o540, "g=, o+rt": 0o604 | os.ModeSticky, "-r": 0o200,
 	} {
-		if apply, err := fs.ParseMode(text); err != nil || apply(0o640, false) != want {
+		if apply, err := filemode.Parse(text); err != nil || apply(0o640, false) != want {
 			t.Errorf("%q: want %o, %v", text, want, err)
 		}
 	}
 	for _, text := range []string{"", "75", "2755", "888", "u", "u+s", "u+x g+x"} {
-		if _, err := fs.ParseMode(text); err == nil {
+		if _, err := filemode.Parse(text); err == nil {
 			t.Errorf("%q is accepted", text)
 		}
 	}
@@ -188,7 +188,7 @@ func FuzzArguments(f *testing.F) {
 			if !slices.Contains(args, operand) {
 				t.Errorf("-%s made up %q", cmd.name, operand)
 			}
-			if apply, err := fs.ParseMode(operand); err == nil && apply(0o644, true)&^(os.ModePerm|os.ModeSticky) != 0 {
+			if apply, err := filemode.Parse(operand); err == nil && apply(0o644, true)&^(os.ModePerm|os.ModeSticky) != 0 {
 				t.Errorf("%q gives mode %o", operand, apply(0o644, true))
 			}
 		}

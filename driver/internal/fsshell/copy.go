@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/copier"
 	"gomr/runner/fs"
 )
 
@@ -146,7 +147,7 @@ func (s *shell) transfer(list func() ([]*item, error), destination *item, move b
 				failures = append(failures, it.fail(errMissing))
 				continue
 			}
-			if isPartial && it.Name == fs.SuccessName {
+			if isPartial && it.Name == published.SuccessName {
 				failures = append(failures, it.fail(errNotWhole))
 				continue
 			}

@@ -6,7 +6,8 @@ import (
 	"os"
 	"time"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
+	"gomr/internal/files/storage"
 )
 
 func (s *shell) mkdir() error {
@@ -37,7 +38,7 @@ func (s *shell) touchz() error {
 			return message("Not a zero-length file")
 		case it.exists:
 			now := time.Now()
-			return it.path.Chtimes(s.ctx, now, now)
+			return storage.Chtimes(s.ctx, it.path, now, now)
 		}
 		return s.createEmpty(it)
 	})
@@ -78,7 +79,7 @@ func (s *shell) touch() (err error) {
 				return err
 			}
 		}
-		return it.path.Chtimes(s.ctx, accessed, modified)
+		return storage.Chtimes(s.ctx, it.path, accessed, modified)
 	})
 	return nil
 }

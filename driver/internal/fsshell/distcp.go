@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
 	"gomr/internal/unsupported"
 	"gomr/runner/fs"
 )
@@ -63,7 +63,7 @@ func keptAttributes(flags options) (copier.Attributes, error) {
 }
 
 func (s *shell) distcp() error {
-	if s.conf.NamesYARN() && s.fallback.Available() {
+	if s.conf.Store().NamesYARN() && s.fallback.Available() {
 		s.decide(errYARN)
 	}
 	o, err := s.distcpOptions()

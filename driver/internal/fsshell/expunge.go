@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -18,7 +19,7 @@ func (s *shell) expunge() error {
 	if err != nil || !s.begin() {
 		return err
 	}
-	for _, mounted := range fs.Mounted(root) {
+	for _, mounted := range root.Mounts() {
 		trashes, err := s.trashesOf(mounted.Target)
 		if err != nil {
 			return err
@@ -37,7 +38,7 @@ func (s *shell) trashesOf(p fs.Path) ([]fs.Path, error) {
 		return nil, err
 	}
 	trashes := []fs.Path{home}
-	if zones, _, ok := fs.As[fs.Zones](p); ok {
+	if zones, _, ok := fs.As[storage.Zones](p); ok {
 		roots, _ := zones.Zones(s.ctx) // only the superuser may list them
 		for _, root := range roots {
 			trashes = append(trashes, zoneTrash(fs.Path{FS: p.FS, Name: root}, home))

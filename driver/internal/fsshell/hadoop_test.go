@@ -17,8 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"gomr/conf"
+	"gomr/internal/hadooptest"
 	_ "gomr/runner" // for the schemes that it registers
-	"gomr/runner/hadooptest"
 )
 
 // localFiles fills the working folder afresh.

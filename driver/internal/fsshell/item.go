@@ -13,7 +13,9 @@ import (
 	"regexp"
 	"strings"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/copier"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -87,7 +89,7 @@ func (s *shell) expand(arg string) ([]*item, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches, err := fs.Glob(s.ctx, p)
+	matches, err := published.Glob(s.ctx, p)
 	if err != nil {
 		return nil, pathError{arg, cause(err)}
 	}
@@ -145,7 +147,7 @@ func (s *shell) expandAll(args []string) (all []*item) {
 func (s *shell) expandData(args []string) []*item {
 	expand := s.expander(args)
 	var items []*item
-	err := fs.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) {
+	err := published.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) {
 		items = expand()
 		return entriesOf(items), nil
 	})
@@ -180,7 +182,7 @@ func entriesOf(items []*item) iter.Seq[fs.Entry] {
 
 // checkPublished fails if some of the items lie in a half-published result.
 func (s *shell) checkPublished(items ...*item) error {
-	return fs.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) { return entriesOf(items), nil })
+	return published.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) { return entriesOf(items), nil })
 }
 
 // each calls do for each item, and reports its errors.
@@ -207,7 +209,7 @@ func (it *item) entry() fs.Entry { return fs.Entry{Path: it.path, Info: it.Info}
 
 // read lends use the file's content, and fails if that was not one version of it.
 func (it *item) read(ctx context.Context, use func(io.Reader) error) error {
-	f, err := it.path.OpenVersion(ctx, it.Version())
+	f, err := storage.OpenVersion(ctx, it.path, storage.VersionOf(it.Info))
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,9 @@ import (
 	"os"
 	"slices"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/copier"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -30,7 +32,7 @@ func (s *shell) getmerge() error {
 	}
 	expand := s.expander(args)
 	var files []*item
-	err = fs.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) {
+	err = published.Settled(s.ctx, func() (iter.Seq[fs.Entry], error) {
 		matches := expand()
 		files, err = s.filesIn(matches)
 		return entriesOf(slices.Concat(matches, files)), err
@@ -145,7 +147,7 @@ func (s *shell) appendTo(target *item, files []*item) error {
 	if !s.begin() {
 		return nil
 	}
-	ctx, release := fs.CleanUpContext(s.ctx) // an open file would keep others from it for a while on HDFS
+	ctx, release := storage.CleanUpContext(s.ctx) // an open file would keep others from it for a while on HDFS
 	defer release()
 	w, err := openEnd(ctx, target.path)
 	if err != nil {

@@ -6,7 +6,8 @@ import (
 	"os"
 	"syscall"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/copier"
 	"gomr/runner/fs"
 )
 
@@ -24,7 +25,7 @@ func (s *shell) mv() error {
 		return err
 	}
 	s.each(successLast(sources), existing(func(source *item) error {
-		if source.Name == fs.SuccessName && s.status != 0 {
+		if source.Name == published.SuccessName && s.status != 0 {
 			return errNotWhole
 		}
 		if !destination.Dir {
@@ -44,7 +45,7 @@ func (s *shell) mv() error {
 func successLast(items []*item) []*item {
 	var others, marks []*item
 	for _, it := range items {
-		if it.Name == fs.SuccessName {
+		if it.Name == published.SuccessName {
 			marks = append(marks, it)
 		} else {
 			others = append(others, it)

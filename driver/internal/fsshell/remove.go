@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gomr/conf"
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
 	"gomr/runner/fs"
 )
 
@@ -38,7 +38,7 @@ func (s *shell) rm() error {
 			return errIsDir
 		case it.path == it.path.Dir():
 			return message("Refusing to delete the root folder")
-		case fs.HoldsMount(it.path):
+		case it.path.HoldsMount():
 			return fs.ErrMountPoint
 		}
 		if !s.flags.has("skipTrash") {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -18,7 +19,7 @@ func (s *shell) setrep() error {
 		if it.Dir {
 			return nil
 		}
-		if system, name, ok := fs.As[fs.Replicas](it.path); ok {
+		if system, name, ok := fs.As[storage.Replicas](it.path); ok {
 			if err := system.SetReplication(s.ctx, name, int(replicas)); err != nil {
 				return err
 			}
@@ -31,7 +32,7 @@ func (s *shell) setrep() error {
 	}))
 	s.each(awaited, func(it *item) error {
 		s.printf("Waiting for %s ...", it.shown)
-		if system, name, ok := fs.As[fs.Replicas](it.path); ok {
+		if system, name, ok := fs.As[storage.Replicas](it.path); ok {
 			if err := s.awaitReplicas(system, name, int(replicas)); err != nil {
 				s.printf("\n")
 				return it.fail(err)
@@ -44,7 +45,7 @@ func (s *shell) setrep() error {
 }
 
 // awaitReplicas waits until each block has so many copies. It looks every second, and prints a dot for every ten.
-func (s *shell) awaitReplicas(system fs.Replicas, name string, want int) error {
+func (s *shell) awaitReplicas(system storage.Replicas, name string, want int) error {
 	for seconds := 0; ; seconds++ {
 		counts, err := system.LiveReplicas(s.ctx, name)
 		if err != nil || !slices.ContainsFunc(counts, func(n int) bool { return n != want }) {

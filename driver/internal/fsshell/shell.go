@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"gomr/conf"
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
 	"gomr/internal/unsupported"
 	"gomr/runner/fs"
 )

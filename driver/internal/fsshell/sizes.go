@@ -9,21 +9,22 @@ import (
 	"strings"
 	"sync"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
 // summarize asks the NameNode, which answers at once for any tree. Only listing leaves snapshots out.
-func summarize(ctx context.Context, it *item, snapshots bool) (fs.Summary, error) {
-	if server, name, ok := fs.As[fs.Server](it.path); ok && snapshots && len(fs.Mounted(it.path)) == 1 {
+func summarize(ctx context.Context, it *item, snapshots bool) (storage.Summary, error) {
+	if server, name, ok := fs.As[storage.Server](it.path); ok && snapshots && len(it.path.Mounts()) == 1 {
 		sum, err := server.Summary(ctx, name)
 		return sum, it.fail(err)
 	}
 	return addUp(ctx, it)
 }
 
-func addUp(ctx context.Context, root *item) (fs.Summary, error) {
+func addUp(ctx context.Context, root *item) (storage.Summary, error) {
 	var mu sync.Mutex
-	sum := fs.Summary{NameQuota: -1, SpaceQuota: -1}
+	sum := storage.Summary{NameQuota: -1, SpaceQuota: -1}
 	add := func(nodes ...*fs.Node) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -117,8 +118,8 @@ func (s *shell) df() error {
 	}
 	rows, columns := [][]string{{"Filesystem", "Size", "Used", "Available", "Use%", "Mounted on"}}, 5
 	s.each(s.expandAll(paths), existing(func(it *item) error {
-		for _, mount := range fs.Mounted(it.path) {
-			space, err := mount.Target.Space(s.ctx)
+		for _, mount := range it.path.Mounts() {
+			space, err := storage.SpaceOf(s.ctx, mount.Target)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -110,9 +111,9 @@ func (s *shell) ask(it *item) (bool, error) {
 	case is("s"), is("z"):
 		return (it.Size > 0) == is("s"), nil
 	case is("r"):
-		return it.path.Allows(s.ctx, fs.MayRead)
+		return storage.Allows(s.ctx, it.path, storage.MayRead)
 	}
-	return it.path.Allows(s.ctx, fs.MayWrite)
+	return storage.Allows(s.ctx, it.path, storage.MayWrite)
 }
 
 func (s *shell) checksum() error {
@@ -121,7 +122,7 @@ func (s *shell) checksum() error {
 			return errIsDir
 		}
 		text := "NONE"
-		if system, name, ok := fs.As[fs.Checksummer](it.path); ok {
+		if system, name, ok := fs.As[storage.Checksummer](it.path); ok {
 			sum, err := system.Checksum(s.ctx, name)
 			if err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -38,7 +39,7 @@ func descriptor(p fs.Path) (fd int, named bool) {
 func openEnd(ctx context.Context, p fs.Path) (io.WriteCloser, error) {
 	fd, named := descriptor(p)
 	if !named {
-		return p.Append(ctx)
+		return storage.Append(ctx, p)
 	}
 	shared, err := syscall.Dup(fd)
 	if err != nil {

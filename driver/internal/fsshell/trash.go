@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -18,7 +19,7 @@ var trashKey = conf.FloatKey("fs.trash.interval", 0, "The minutes for which tras
 // trashFor returns the user's trash for p, and whether it is in use. A NameNode that keeps
 // trash overrules the client's setting.
 func (s *shell) trashFor(p fs.Path) (trash fs.Path, on bool, err error) {
-	if server, _, ok := fs.As[fs.Server](p); ok {
+	if server, _, ok := fs.As[storage.Server](p); ok {
 		interval, err := server.TrashInterval(s.ctx)
 		if err != nil {
 			return trash, false, err
@@ -31,7 +32,7 @@ func (s *shell) trashFor(p fs.Path) (trash fs.Path, on bool, err error) {
 		}
 	}
 	trash, err = homeTrash(p)
-	if zones, _, ok := fs.As[fs.Zones](p); ok && err == nil { // nothing can be moved out of a zone
+	if zones, _, ok := fs.As[storage.Zones](p); ok && err == nil { // nothing can be moved out of a zone
 		root, err := zones.ZoneOf(s.ctx, p.Dir().Name)
 		if root != "" || err != nil {
 			return zoneTrash(fs.Path{FS: p.FS, Name: root}, trash), true, err
@@ -42,7 +43,7 @@ func (s *shell) trashFor(p fs.Path) (trash fs.Path, on bool, err error) {
 
 func homeTrash(p fs.Path) (fs.Path, error) {
 	home := os.UserHomeDir
-	if own, ok := p.FS.(fs.Home); ok {
+	if own, ok := p.FS.(storage.Home); ok {
 		home = own.Home
 	}
 	dir, err := home()
@@ -112,5 +113,5 @@ func privateFolder(ctx context.Context, p fs.Path) error {
 	if err := p.MkdirAll(ctx); err != nil {
 		return err
 	}
-	return p.Chmod(ctx, 0o700)
+	return storage.Chmod(ctx, p, 0o700)
 }

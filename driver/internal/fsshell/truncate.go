@@ -4,7 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -22,7 +23,7 @@ func (s *shell) truncate() error {
 			err = usagef("Cannot truncate to a larger file size. Current size: %d, truncate size: %d.", it.Size, size)
 			return nil
 		}
-		done, err := it.path.Truncate(s.ctx, size)
+		done, err := storage.Truncate(s.ctx, it.path, size)
 		switch {
 		case err != nil:
 			return err
@@ -47,7 +48,7 @@ func (s *shell) truncate() error {
 }
 
 func (s *shell) awaitClosed(it *item) error {
-	server, name, ok := fs.As[fs.Server](it.path)
+	server, name, ok := fs.As[storage.Server](it.path)
 	for ok {
 		open, err := server.IsBeingWritten(s.ctx, name)
 		if err != nil || !open {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"gomr/internal/copier"
+	"gomr/internal/files/copier"
 	"gomr/runner/fs"
 )
 

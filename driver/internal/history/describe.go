@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"gomr/conf"
-	"gomr/internal/secret"
+	"gomr/internal/settings/confstore"
+	"gomr/internal/settings/secret"
 	"gomr/runner/counters"
 	"gomr/runner/status"
 )
@@ -96,9 +96,9 @@ func (d describer) details(run Run) Details {
 		details.Reducers = append(details.Reducers, reducer)
 	}
 	for _, key := range d.Conf.Keys() {
-		winner, _ := d.Conf.Winner(key)
-		s := Setting{Key: key, Value: conf.Redacted, Source: winner.Source.String(), Default: winner.Source.Layer == conf.BuiltIn}
-		if s.Default || !d.Conf.Sensitive(key) {
+		winner, _ := d.Conf.Store().Winner(key)
+		s := Setting{Key: key, Value: secret.Redacted, Source: winner.Source.String(), Default: winner.Source.Layer == confstore.BuiltIn}
+		if s.Default || !d.Conf.Store().Sensitive(key) {
 			value, err := d.Conf.String(key, "")
 			if err != nil {
 				value = winner.Value

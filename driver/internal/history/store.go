@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
 )
 
 // DirKey names the folder of records.
@@ -61,7 +62,7 @@ func Open(c *conf.Conf) (*Store, error) {
 	if home, _ := places.Path("home", ""); filepath.IsAbs(home) {
 		s.Dirs = slices.Compact(append(s.Dirs, filepath.Join(home, ".local", "state", "gomr", "history")))
 	}
-	if temp, err := conf.TempDirKey.Get(c); err == nil {
+	if temp, err := common.TempDirKey.Get(c); err == nil {
 		if temp, ok := localName(strings.TrimSpace(temp)); ok && filepath.IsAbs(temp) {
 			s.Dirs = append(s.Dirs, filepath.Join(temp, fmt.Sprint("gomr-history-", os.Geteuid())))
 		}

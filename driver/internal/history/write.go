@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gomr/conf"
-	"gomr/internal/secret"
+	"gomr/internal/settings/secret"
 )
 
 // A writer turns snapshots into files.
@@ -43,7 +43,7 @@ func (w *writer) write(f *files, s *snapshot) (err error) {
 		}
 	}()
 	if s.Conf != w.censored {
-		w.censor, w.censored = s.Conf.Censor(w.Command), s.Conf
+		w.censor, w.censored = s.Conf.Store().Censor(w.Command), s.Conf
 	}
 	d := describer{s, w.censor}
 	if w.dir != "" {

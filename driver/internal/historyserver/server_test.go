@@ -80,8 +80,8 @@ func TestTimelineOfManyTasksKeepsWhatMatters(t *testing.T) {
 			notable = append(notable, strings.TrimPrefix(b.URL, "/job/job_1/task/"))
 		}
 	}
-	if got := strings.Join(notable, " "); got != "map/50001 map/5 map/77777" || len(line.Rows[0].Bars) > maxLanes+2 || len(line.Ticks) > 8 {
-		t.Errorf("%q stand out among %d bars, under the ticks %v", got, len(line.Rows[0].Bars), line.Ticks)
+	if got := strings.Join(notable, " "); got != "map/50001 map/5 map/77777" || len(line.Rows[0].Bars) > maxLanes+2 || len(line.AxisMarks) > 8 {
+		t.Errorf("%q stand out among %d bars, under the ticks %v", got, len(line.Rows[0].Bars), line.AxisMarks)
 	}
 }
 

@@ -23,10 +23,10 @@ const (
 
 // A timeline draws attempts against time. Positions across are shares of the job's time.
 type timeline struct {
-	Rows  []row
-	Ticks []tick
-	Kinds map[string]bool // of the bars, for the legend
-	span  time.Duration
+	Rows      []row
+	AxisMarks []axisMark
+	Kinds     map[string]bool // of the bars, for the legend
+	span      time.Duration
 }
 
 type row struct {
@@ -49,7 +49,7 @@ func (b bar) End() float64 { return b.From + b.Width }
 // Middle is where the bar's mark goes, down.
 func (b bar) Middle() int { return b.Y + b.Height/2 }
 
-type tick struct {
+type axisMark struct {
 	At    float64
 	Label string
 }
@@ -68,7 +68,7 @@ func newTimeline(job *history.Summary, attempts []attempt) *timeline {
 			maps = append(maps, a)
 		}
 	}
-	t.Ticks = ticks(t.span)
+	t.AxisMarks = axisMarks(t.span)
 	for _, phase := range [][]attempt{maps, reduces} {
 		slices.SortStableFunc(phase, func(a, b attempt) int { return cmp.Compare(a.Task, b.Task) })
 		if len(attempts) > maxRows && len(phase) > maxRows/2 {
@@ -165,8 +165,8 @@ func (t *timeline) band(phase []attempt) row {
 	return r
 }
 
-// ticks divides the time into at most seven round steps.
-func ticks(span time.Duration) []tick {
+// axisMarks divides the time into at most seven round steps.
+func axisMarks(span time.Duration) []axisMark {
 	const most = 7
 	const ms, s, m = time.Millisecond, time.Second, time.Minute
 	steps := []time.Duration{
@@ -174,9 +174,9 @@ func ticks(span time.Duration) []tick {
 		m, 2 * m, 5 * m, 10 * m, 20 * m, 30 * m, (span/most + time.Hour).Truncate(time.Hour),
 	}
 	step := steps[slices.IndexFunc(steps, func(step time.Duration) bool { return step >= span/most })]
-	all := []tick{{0, "0"}}
+	all := []axisMark{{0, "0"}}
 	for at := step; at < span; at += step {
-		all = append(all, tick{float64(at) / float64(span), history.Brief(at)})
+		all = append(all, axisMark{float64(at) / float64(span), history.Brief(at)})
 	}
 	return all
 }

@@ -69,7 +69,7 @@ func Check(c *conf.Conf, args []string) error {
 	case r.json:
 	case r.verb == "help":
 		return errors.New("it has more commands to show")
-	case r.verb == "list" && c.NamesYARN():
+	case r.verb == "list" && c.Store().NamesYARN():
 		return errors.New("it lists the cluster's jobs")
 	case r.verb != "list":
 		if _, err := store.Load(r.operands[0]); errors.Is(err, history.ErrNoRecord) {

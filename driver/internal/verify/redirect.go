@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"gomr/conf"
-	"gomr/runner"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/rehearsal"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/counters"
 	"gomr/runner/format"
 	"gomr/runner/fs"
@@ -28,44 +30,36 @@ func placeOf(p fs.Path) string { return path.Join(hex.EncodeToString([]byte(p.FS
 
 func (o *output) holds(p fs.Path) bool { return strings.HasPrefix(placeOf(p)+"/", o.place+"/") }
 
-// intercept runs the steps on this machine, under the trial's variation and into its folder.
-func (t *trial) intercept(ctx context.Context, r *runner.Runner, steps []*runner.Step, run func() error) error {
-	r.Conf = r.Conf.Clone()
-	if err := StayLocal(r.Conf); err != nil {
-		return err
+// direct sends the steps to this machine, under the trial's variation and into its folder.
+func (t *trial) direct(ctx context.Context, c *conf.Conf, steps []*rehearsal.Step) (func(published bool), error) {
+	if err := StayLocal(c); err != nil {
+		return nil, err
 	}
-	systems := fs.NewSystems(r.Conf)
+	systems := fs.NewSystems(c)
 	defer systems.Close()
 
-	all := withNeeds(nil, steps)
-	own := map[*runner.Step]*output{}
-	for _, step := range all {
+	own := map[*rehearsal.Step]*output{}
+	for _, step := range steps {
 		if step.Output == "" {
 			continue
 		}
 		target, err := systems.Resolve(step.Output)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		own[step] = &output{name: step.Output, place: placeOf(target)}
 	}
-	for _, step := range all {
-		before := *step
-		defer func() { step.Inputs, step.Output, step.Prepare = before.Inputs, before.Output, before.Prepare }()
+	for _, step := range steps {
 		if err := t.redirect(ctx, systems, step, own); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	err := run()
-	if !r.DryRun {
-		t.note(all, own, err == nil)
-	}
-	return err
+	return func(published bool) { t.note(steps, own, published) }, nil
 }
 
 // StayLocal makes c run its jobs on this machine.
 func StayLocal(c *conf.Conf) error {
-	const key, local = conf.EngineKeyName, "local"
+	const key, local = confstore.EngineKeyName, "local"
 	isLocal := func() bool {
 		engine, _ := c.String(key, local) // one that cannot be read is replaced
 		return strings.TrimSpace(engine) == local
@@ -80,26 +74,16 @@ func StayLocal(c *conf.Conf) error {
 	return nil
 }
 
-// withNeeds appends the steps to all, once each, with those that they name.
-func withNeeds(all, steps []*runner.Step) []*runner.Step {
-	for _, step := range steps {
-		if step != nil && !slices.Contains(all, step) {
-			all = withNeeds(append(all, step), slices.Concat(step.From, step.After))
-		}
-	}
-	return all
-}
-
 // note records what the steps of one Run have done.
-func (t *trial) note(steps []*runner.Step, own map[*runner.Step]*output, published bool) {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(step *runner.Step) bool { return step.Status == nil })
-	slices.SortStableFunc(steps, func(a, b *runner.Step) int { return a.Status.End.Compare(b.Status.End) })
+func (t *trial) note(steps []*rehearsal.Step, own map[*rehearsal.Step]*output, published bool) {
+	steps = slices.Clone(steps)
+	slices.SortStableFunc(steps, func(a, b *rehearsal.Step) int { return a.Status.End.Compare(b.Status.End) })
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, step := range steps {
 		t.jobs++
 		t.cutFiles = t.cutFiles || step.Status.Splits > step.Status.InputFiles
-		t.traits.Note(step.Job.Name(), step.Status.Reduces, step.Status.Counters.Get(counters.CombineInputRecords))
+		t.traits.Note(step.Job, step.Status.Reduces, step.Status.Counters.Get(counters.CombineInputRecords))
 		if out := own[step]; out != nil && published {
 			out.job = step.Status
 			t.outputs = slices.DeleteFunc(t.outputs, func(old *output) bool { return old.place == out.place })
@@ -109,7 +93,7 @@ func (t *trial) note(steps []*runner.Step, own map[*runner.Step]*output, publish
 }
 
 // redirect moves the step's output into the trial's folder, and with it whatever the step reads of other outputs.
-func (t *trial) redirect(ctx context.Context, systems *fs.Systems, step *runner.Step, own map[*runner.Step]*output) (err error) {
+func (t *trial) redirect(ctx context.Context, systems *fs.Systems, step *rehearsal.Step, own map[*rehearsal.Step]*output) (err error) {
 	t.mu.Lock()
 	m := mirror{dir: t.dir, outputs: slices.Clone(t.outputs)}
 	t.mu.Unlock()
@@ -160,7 +144,7 @@ func (m mirror) redirectInputKey(ctx context.Context, c *conf.Conf, systems *fs.
 	}
 	found, err := m.findAll(ctx, systems.Resolve, names)
 	if err == nil && !slices.Equal(found, names) {
-		c.SetLiteral(format.InputDirKey.Name, conf.JoinList(found))
+		c.SetLiteral(format.InputDirKey.Name, confstore.JoinList(found))
 	}
 	return err
 }
@@ -243,7 +227,7 @@ func reaches(ctx context.Context, pattern fs.Path, except func(fs.Path) bool) (b
 		}
 		return nil
 	}}
-	matches, err := fs.Glob(ctx, pattern)
+	matches, err := published.Glob(ctx, pattern)
 	for i := 0; i < len(matches) && err == nil; i++ {
 		err = w.Walk(ctx, matches[i])
 	}

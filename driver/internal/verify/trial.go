@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"gomr/internal/variation"
+	"gomr/internal/settings/variation"
 	"gomr/runner/fs"
 )
 

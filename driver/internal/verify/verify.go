@@ -14,8 +14,10 @@ import (
 
 	"gomr/conf"
 	"gomr/driver/internal/english"
-	"gomr/internal/variation"
-	"gomr/runner"
+	"gomr/internal/files/commit"
+	"gomr/internal/rehearsal"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/variation"
 	"gomr/runner/fs"
 )
 
@@ -60,21 +62,25 @@ type Check struct {
 // Run returns ErrDiffers if a result differs, and the program's own error if it fails as it stands. It takes over all
 // the jobs of the process, and os.Stdout, while it lasts.
 func (c *Check) Run(ctx context.Context) error {
-	stop := runner.Intercept(c.intercept)
-	defer stop()
+	end := rehearsal.Begin(c.direct)
+	defer end()
 	c.systems = fs.NewSystems(c.Conf)
 	defer c.systems.Close()
 	against, err := c.findAgainst(ctx)
 	if err != nil {
 		return err
 	}
-	scratch, remove, err := runner.Scratch(ctx, c.systems)
+	dirs, err := common.LocalDirs(c.Conf, c.systems)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = remove() }() // the next run clears what stays
-	c.scratch = scratch
-	c.stdin, err = os.Create(scratch.Join("stdin").Name)
+	stage, err := commit.Temp(ctx, dirs[0], nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stage.Close(ctx) }() // the next run clears what stays
+	c.scratch = stage.Scratch()
+	c.stdin, err = os.Create(c.scratch.Join("stdin").Name)
 	if err != nil {
 		return err
 	}
@@ -82,13 +88,13 @@ func (c *Check) Run(ctx context.Context) error {
 	return c.compareAll(ctx, against)
 }
 
-// intercept also stops a job that a goroutine of the program starts after its run has ended.
-func (c *Check) intercept(ctx context.Context, r *runner.Runner, steps []*runner.Step, run func() error) error {
+// direct also stops a job that a goroutine of the program starts after its run has ended.
+func (c *Check) direct(ctx context.Context, settings *conf.Conf, steps []*rehearsal.Step) (func(bool), error) {
 	t := c.current.Load()
 	if t == nil {
-		return errors.New("verify runs no job that starts after its program has returned")
+		return nil, errors.New("verify runs no job that starts after its program has returned")
 	}
-	return t.intercept(ctx, r, steps, run)
+	return t.direct(ctx, settings, steps)
 }
 
 // findAgainst returns a zero Entry if there is nothing to compare with.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 // TestAgainstJava gives random patterns to java.util.regex. Whatever Compile accepts must match as it does there.

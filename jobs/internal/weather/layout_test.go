@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
 	"gomr/runner/format/csv"
 	"gomr/runner/fs"
@@ -20,7 +22,7 @@ func read(t testing.TB, content string, settings ...string) string {
 		t.Fatal(err)
 	}
 	c := conf.New()
-	c.SetLiteral(format.InputDirKey.Name, conf.JoinList([]string{name}))
+	c.SetLiteral(format.InputDirKey.Name, confstore.JoinList([]string{name}))
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
 		c.Set(key, value)
@@ -130,7 +132,7 @@ var refusals = map[string]struct{ content, want string }{
 	"no layout that fits": {strings.Repeat("S1,week 1,warm\n", 9), "in:1: the file has text but no reading"},
 }
 
-var splitSizes = []string{format.MaxSplitKey.Name + "=1m", format.MaxSplitKey.Name + "=7"}
+var splitSizes = []string{common.MaxSplitKey.Name + "=1m", common.MaxSplitKey.Name + "=7"}
 
 func TestLayouts(t *testing.T) {
 	for name, c := range layouts {

@@ -14,14 +14,14 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // Format is the format's name.
 const Format format.Name = "avro"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, Aliases: []string{"AvroAsTextInputFormat"}, New: func(c *conf.Conf) (format.InputFormat, error) {
+	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords, Aliases: []string{"AvroAsTextInputFormat"}, New: func(c *conf.Conf) (format.InputFormat, error) {
 		lines, err := format.NewLines(c)
 		return input{maxBlock: lines.MaxLength}, err
 	}})

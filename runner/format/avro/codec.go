@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"gomr/conf"
-	"gomr/runner/internal/codec"
+	"gomr/runner/format/internal/codec"
 )
 
 // A blockCodec returns a block's contents, of at most limit bytes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/avro"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // A decoder reads Avro's binary encoding from a block.

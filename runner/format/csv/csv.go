@@ -15,7 +15,7 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // Format is the format's name.
@@ -31,8 +31,8 @@ var (
 const headLines = 50
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, New: newInput})
-	format.RegisterOutput(format.OutputType{Name: Format, New: newOutput})
+	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRows, New: newInput})
+	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRows, New: newOutput})
 }
 
 type input struct {

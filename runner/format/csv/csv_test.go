@@ -16,9 +16,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"gomr/conf"
+	"gomr/internal/settings/common"
+	"gomr/internal/settings/confstore"
 	"gomr/runner/format"
+	"gomr/runner/format/internal/codec"
 	"gomr/runner/fs"
-	"gomr/runner/internal/codec"
 )
 
 // open writes the files into a folder, and returns their splits.
@@ -30,7 +32,7 @@ func open(t testing.TB, files map[string]string, settings ...string) (*format.In
 		}
 	}
 	c := conf.New()
-	c.SetLiteral(format.InputDirKey.Name, conf.JoinList([]string{dir}))
+	c.SetLiteral(format.InputDirKey.Name, confstore.JoinList([]string{dir}))
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
 		c.SetLiteral(key, value)
@@ -68,7 +70,7 @@ func readLines(t testing.TB, files map[string]string, settings ...string) string
 	return strings.Join(texts, "")
 }
 
-func splitSize(n int) string { return fmt.Sprint(format.MaxSplitKey, "=", n) }
+func splitSize(n int) string { return fmt.Sprint(common.MaxSplitKey, "=", n) }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean, want = "name,note\nann,\"a, \"\"b\"\"\nc\"\nbo,5\" pipe\n", "ann\ta, \"b\"\\nc\nbo\t5\" pipe\n"

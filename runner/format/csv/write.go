@@ -7,8 +7,8 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/record"
 )
 
 // output writes a header, and the fields of each key and value as a row.

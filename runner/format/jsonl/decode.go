@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // A node decodes the values at one place in the records into a Slot.

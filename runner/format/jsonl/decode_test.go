@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 type sample struct {

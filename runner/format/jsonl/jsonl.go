@@ -11,19 +11,19 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/enc"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/record"
 )
 
 // Format is the format's name, for input and for output.
 const Format format.Name = "jsonl"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, New: func(c *conf.Conf) (format.InputFormat, error) {
+	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRecords, New: func(c *conf.Conf) (format.InputFormat, error) {
 		lines, err := format.NewLines(c)
 		return input{lines}, err
 	}})
-	format.RegisterOutput(format.OutputType{Name: Format, New: newOutput})
+	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRecords, New: newOutput})
 }
 
 type input struct{ format.Lines }

@@ -8,7 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // A column steps through the values of one leaf in a row group.

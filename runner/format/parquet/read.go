@@ -13,15 +13,15 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // Format is the format's name, for input and for output.
 const Format format.Name = "parquet"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, New: func(*conf.Conf) (format.InputFormat, error) { return input{}, nil }})
-	format.RegisterOutput(format.OutputType{Name: Format, New: newOutput})
+	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords, New: func(*conf.Conf) (format.InputFormat, error) { return input{}, nil }})
+	format.RegisterOutput(format.OutputType{Name: Format, Content: format.BinaryRecords, New: newOutput})
 }
 
 type input struct{}

@@ -8,7 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // A node is a field in a file's schema.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"gomr/runner/internal/record"
+	"gomr/runner/internal/types/record"
 )
 
 // A shredder takes Go values apart into those of Parquet's columns.

@@ -9,7 +9,7 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/enc"
+	"gomr/runner/internal/types/enc"
 )
 
 var groupSizeKey = conf.SizeKey("parquet.block.size", 32<<20, "The size of a Parquet row group, which its writer holds in memory.").AtLeast(1)

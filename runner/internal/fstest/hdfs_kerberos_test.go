@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
 )
 
 func TestKerberos(t *testing.T) {
@@ -60,7 +61,7 @@ func wantOwner(t *testing.T, p fs.Path, want string) {
 	t.Helper()
 	Put(t, p, Noise(300_000))
 	WantFile(t, p, Noise(300_000))
-	if owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(fs.Home).Home()); owner != want || home != "/user/"+want {
+	if owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(storage.Home).Home()); owner != want || home != "/user/"+want {
 		t.Errorf("the owner of %s is %s, and home is %s", p, owner, home)
 	}
 }
@@ -73,9 +74,9 @@ func testToken(t *testing.T, cluster *hadooptest.Cluster) {
 	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", tokens)
 	p := Must(Configured(t, cluster.Conf(t)).Resolve(dir.Join("f").Name))
 	wantOwner(t, p, "hdfs")
-	Check(t, ErrOf(p.FS.(fs.Checksummer).Checksum(ctx, p.Name))) // over WebHDFS
+	Check(t, ErrOf(p.FS.(storage.Checksummer).Checksum(ctx, p.Name))) // over WebHDFS
 
-	w := Must(p.Append(ctx))
+	w := Must(storage.Append(ctx, p))
 	Check(t, ErrOf(w.Write(Noise(1<<20))))
 	if !waitFor(func() bool { return Must(Must(p.Open(ctx)).Stat()).Size > 1<<20 }) {
 		t.Error("the end of a file that is being written is not seen")
@@ -85,7 +86,7 @@ func testToken(t *testing.T, cluster *hadooptest.Cluster) {
 
 func testProxy(t *testing.T, cluster *hadooptest.Cluster) {
 	dir := hdfsDir(t, cluster)
-	Check(t, dir.Chmod(ctx, 0o777))
+	Check(t, storage.Chmod(ctx, dir, 0o777))
 	asAlice := []string{"gomr.kerberos.keytab", filepath.Join(cluster.Dir, "alice.keytab")}
 	t.Setenv("HADOOP_PROXY_USER", "bob")
 	wantOwner(t, Must(Configured(t, cluster.Conf(t), asAlice...).Resolve(dir.Join("rpc").Name)), "bob")
@@ -98,7 +99,7 @@ func testProxy(t *testing.T, cluster *hadooptest.Cluster) {
 func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 	const keytabKey, principalKey = "gomr.kerberos.keytab", "gomr.kerberos.principal"
 	dir := hdfsDir(t, cluster)
-	Check(t, dir.Chown(ctx, "alice", ""))
+	Check(t, storage.Chown(ctx, dir, "alice", ""))
 	keytab, cache := filepath.Join(cluster.Dir, "alice.keytab"), filepath.Join(t.TempDir(), "cache")
 	t.Setenv("KRB5CCNAME", "FILE:"+cache)
 	t.Setenv("HADOOP_USER_NAME", "ignored")
@@ -111,7 +112,7 @@ func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 		if err != nil {
 			return err
 		}
-		owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(fs.Home).Home())
+		owner, home := Must(p.Stat(ctx)).Owner, Must(p.FS.(storage.Home).Home())
 		if owner != "alice" || home != "/user/alice" {
 			t.Errorf("the owner is %s and home is %s", owner, home)
 		}
@@ -141,7 +142,7 @@ func testLogins(t *testing.T, cluster *hadooptest.Cluster) {
 	Put(t, early.Join("early"), Noise(1))
 	time.Sleep(5 * time.Second) // the ticket expires by the clock of the KDC
 	kinit("1h")
-	Check(t, ErrOf(early.FS.(fs.Checksummer).Checksum(ctx, early.Join("early").Name)))
+	Check(t, ErrOf(early.FS.(storage.Checksummer).Checksum(ctx, early.Join("early").Name)))
 
 	Check(t, try())
 	WantOutage(t, try("hadoop.security.authentication", "simple"), "hadoop.security.authentication=kerberos")

@@ -13,8 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
 )
 
 func wantForHadoop(t *testing.T, cluster *hadooptest.Cluster, p fs.Path, want []byte) {
@@ -47,8 +48,8 @@ func TestThreeNodes(t *testing.T) {
 		Put(t, cold.Join("ours"), data)
 		wantForHadoop(t, cluster, cold.Join("ours"), data)
 		testSeek(t, cold)
-		Check(t, Must(cold.Join("claim").Claim(ctx)).Release(ctx))
-		Check(t, cold.CheckBlocks(ctx))
+		Check(t, Must(storage.TakeClaim(ctx, cold.Join("claim"))).Release(ctx))
+		Check(t, storage.CheckBlocks(ctx, cold))
 
 		closed := again(cold, "dfs.namenode.http-address", "localhost:1")
 		Put(t, closed.Join("empty"), nil)
@@ -74,7 +75,7 @@ func TestThreeNodes(t *testing.T) {
 		WantFile(t, again(p), data[:1<<20]) // as far as it has been acknowledged
 		Check(t, ErrOf(w.Write(data[1<<20:])))
 		Check(t, w.Close())
-		copies := Must(p.FS.(fs.Replicas).LiveReplicas(ctx, p.Name))
+		copies := Must(p.FS.(storage.Replicas).LiveReplicas(ctx, p.Name))
 		if len(pipelineOf(t, cluster, p)) != 3 || copies[0] < 1 {
 			t.Errorf("the block has %d copies", copies)
 		}
@@ -93,8 +94,8 @@ func TestThreeNodes(t *testing.T) {
 				Check(t, ErrOf(w.Write(data[5<<20:])))
 				Check(t, w.Close())
 				WantFile(t, p, data)
-				if copies := Must(p.FS.(fs.Replicas).LiveReplicas(ctx, p.Name)); !waitFor(func() bool {
-					return Must(p.FS.(fs.Replicas).LiveReplicas(ctx, p.Name))[0] >= 2
+				if copies := Must(p.FS.(storage.Replicas).LiveReplicas(ctx, p.Name)); !waitFor(func() bool {
+					return Must(p.FS.(storage.Replicas).LiveReplicas(ctx, p.Name))[0] >= 2
 				}) {
 					t.Errorf("a healthy node was dropped too: the block has %d copies", copies)
 				}
@@ -121,7 +122,7 @@ func TestThreeNodes(t *testing.T) {
 		cluster.Run(t, "kill", "datanode2")
 		Put(t, dir.Join("f"), data)
 		wantForHadoop(t, cluster, dir.Join("f"), data)
-		w := Must(again(dir.Join("grows")).Append(ctx))
+		w := Must(storage.Append(ctx, again(dir.Join("grows"))))
 		Check(t, ErrOf(w.Write(data[1000:3<<20])))
 		Check(t, w.Close())
 		WantFile(t, dir.Join("grows"), data[:3<<20])

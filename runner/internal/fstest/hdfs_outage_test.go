@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
-	"gomr/runner/internal/ipc"
+	"gomr/runner/internal/hadoop/ipc"
 )
 
 // impatient shortens every wait, for tests of what happens when it runs out.
@@ -38,7 +39,7 @@ func TestFailover(t *testing.T) {
 		t.Errorf("%s is not on the nameservice", withPort)
 	}
 	data, staged := Noise(4*suiteBlock), dir.Join("staged")
-	claim := Must(dir.Join("claim").Claim(ctx))
+	claim := Must(storage.TakeClaim(ctx, dir.Join("claim")))
 	w := Must(staged.Create(ctx))
 	Check(t, ErrOf(w.Write(data[:suiteBlock+1000])))
 
@@ -183,7 +184,7 @@ func TestOutages(t *testing.T) {
 			w := Must(f.Create(ctx, name))
 			if i%2 == 1 {
 				Check(t, w.Close())
-				w = Must(f.(fs.Editor).Append(ctx, name))
+				w = Must(f.(storage.Editor).Append(ctx, name))
 			}
 			Check(t, ErrOf(w.Write(data[:24*suiteBlock+1])))
 			writers = append(writers, w)
@@ -193,15 +194,15 @@ func TestOutages(t *testing.T) {
 		for _, size := range []int{0, 1, suiteBlock, suiteBlock + 1, suiteBlock + 2, 24 * suiteBlock} {
 			Put(t, done.Join(fmt.Sprint(size)), data[:size])
 		}
-		Check(t, done.Dir().CheckBlocks(ctx))
+		Check(t, storage.CheckBlocks(ctx, done.Dir()))
 
 		signal(t, "KILL", "datanode1")
 		defer cluster.Run(t, "restart", "datanode1")
-		WantOutage(t, done.Dir().CheckBlocks(ctx), "cannot be read back", done.String())
+		WantOutage(t, storage.CheckBlocks(ctx, done.Dir()), "cannot be read back", done.String())
 		patient := fs.Path{FS: reach(t, "dfs.client.retry.window.base", "3600000"), Name: done.Name}
 		brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 		defer cancel()
-		WantErr(t, patient.CheckBlocks(brief), context.DeadlineExceeded)
+		WantErr(t, storage.CheckBlocks(brief, patient), context.DeadlineExceeded)
 		for _, w := range writers {
 			WantOutage(t, w.Close(), file.String()+".thin")
 		}

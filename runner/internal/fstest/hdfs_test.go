@@ -13,9 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"gomr/internal/files/filemode"
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
+	"gomr/internal/host/process"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
-	"gomr/runner/internal/process"
 )
 
 // hdfsDir makes an empty folder, reached with the given settings.
@@ -35,9 +37,9 @@ func TestHDFS(t *testing.T) {
 func TestHadoopSeesOurFilesAndSettings(t *testing.T) {
 	cluster := hadooptest.HDFS(t)
 	dir := hdfsDir(t, cluster)
-	Check(t, dir.Chown(ctx, "ann", "staff"))
+	Check(t, storage.Chown(ctx, dir, "ann", "staff"))
 	t.Setenv("HADOOP_USER_NAME", "ann")
-	systems := Configured(t, cluster.Conf(t), "dfs.blocksize", "64k", "dfs.replication", "2", fs.UmaskKey.Name, "027")
+	systems := Configured(t, cluster.Conf(t), "dfs.blocksize", "64k", "dfs.replication", "2", filemode.UmaskKey.Name, "027")
 	p := Must(systems.Resolve(dir.Join("d", "f").Name))
 	data := Noise(200_000)
 	Put(t, p, data)
@@ -47,7 +49,7 @@ func TestHadoopSeesOurFilesAndSettings(t *testing.T) {
 	}
 	WantRest(t, strings.NewReader(cluster.Run(t, "fs", "-cat", p.Name)), data)
 
-	Check(t, p.FS.(fs.Replicas).SetReplication(ctx, p.Name, 1))
+	Check(t, p.FS.(storage.Replicas).SetReplication(ctx, p.Name, 1))
 	if info := Must(p.Stat(ctx)); info.Replication != 1 || info.BlockSize != 65536 || info.Owner != "ann" {
 		t.Errorf("got %+v", info)
 	}
@@ -66,12 +68,12 @@ func TestReplacedFileIsNotSplicedIn(t *testing.T) {
 	Check(t, ErrOf(r.Read(make([]byte, 1))))
 	Check(t, b.Replace(ctx, a))
 	Check(t, ErrOf(r.Seek(150_000, io.SeekStart)))
-	WantErr(t, ErrOf(io.ReadAll(r)), fs.ErrChanged, a.String())
+	WantErr(t, ErrOf(io.ReadAll(r)), storage.ErrChanged, a.String())
 }
 
 func TestAFileThatIsBeingWrittenIsKnown(t *testing.T) {
 	p := hdfsDir(t, hadooptest.HDFS(t)).Join("f")
-	server := p.FS.(fs.Server)
+	server := p.FS.(storage.Server)
 	w := Must(p.Create(ctx))
 	WantFile(t, p, nil)
 	if !Must(server.IsBeingWritten(ctx, p.Name)) {
@@ -93,7 +95,7 @@ func TestChecksumSettings(t *testing.T) {
 		dir := hdfsDir(t, cluster, test.key, test.value, "dfs.blocksize", "128k")
 		testAppend(t, dir)
 		Put(t, dir.Join("summed"), Noise(1000))
-		sum := Must(dir.FS.(fs.Checksummer).Checksum(ctx, dir.Join("summed").Name))
+		sum := Must(dir.FS.(storage.Checksummer).Checksum(ctx, dir.Join("summed").Name))
 		if !strings.HasSuffix(sum.Algorithm, test.want) {
 			t.Errorf("under %s=%s the checksum is %s", test.key, test.value, sum.Algorithm)
 		}
@@ -104,17 +106,17 @@ func TestUsers(t *testing.T) {
 	cluster := hadooptest.HDFS(t)
 	p := hdfsDir(t, cluster, "dfs.blocksize", "128k").Join("drop")
 	Put(t, p, Noise(1000))
-	Check(t, p.Chmod(ctx, 0o622))
+	Check(t, storage.Chmod(ctx, p, 0o622))
 	as := func(name string) fs.Path { return Must(Configured(t, cluster.Conf(t)).Resolve(name)) }
 
 	t.Setenv("HADOOP_USER_NAME", "etl@corp.test")
 	if home := as(".").Name; home != "/user/etl" {
 		t.Errorf("home is %s", home)
 	}
-	if Must(as(p.Name).Allows(ctx, fs.MayRead)) || !Must(as(p.Name).Allows(ctx, fs.MayWrite)) {
+	if Must(storage.Allows(ctx, as(p.Name), storage.MayRead)) || !Must(storage.Allows(ctx, as(p.Name), storage.MayWrite)) {
 		t.Error("the rights to a write-only file are wrong")
 	}
-	w := Must(as(p.Name).Append(ctx))
+	w := Must(storage.Append(ctx, as(p.Name)))
 	Check(t, ErrOf(w.Write(Noise(3*suiteBlock))))
 	Check(t, w.Close())
 
@@ -148,12 +150,12 @@ func TestNameNodeTraffic(t *testing.T) {
 
 func TestDefaultACLBeatsTheUmask(t *testing.T) {
 	cluster := hadooptest.HDFS(t)
-	dir := hdfsDir(t, cluster, fs.UmaskKey.Name, "077")
-	Check(t, dir.EditACL(ctx, fs.ModifyEntries, "default:user:audit:rwx"))
-	for i, system := range []fs.FS{dir.FS, webPath(t, cluster, "webhdfs", "/", fs.UmaskKey.Name, "077").FS} {
+	dir := hdfsDir(t, cluster, filemode.UmaskKey.Name, "077")
+	Check(t, storage.EditACL(ctx, dir, storage.ModifyEntries, "default:user:audit:rwx"))
+	for i, system := range []fs.FS{dir.FS, webPath(t, cluster, "webhdfs", "/", filemode.UmaskKey.Name, "077").FS} {
 		p := fs.Path{FS: system, Name: dir.Name}.Join(fmt.Sprint(i), "f")
 		Put(t, p, Noise(1))
-		acl := Must(system.(fs.Attributes).ACL(ctx, p.Name))
+		acl := Must(system.(storage.Attributes).ACL(ctx, p.Name))
 		if acl != "user::rw-,user:audit:rwx,group::---,mask::rw-,other::---" {
 			t.Errorf("%s has the list %s", p, acl)
 		}
@@ -167,16 +169,16 @@ func TestClaimFromAnotherHost(t *testing.T) {
 	ticket := p.Join(strings.Replace(process.This().Ticket(), "system=", "system=other", 1))
 	Put(t, ticket, nil)
 	lastBeat := func(ago time.Duration) {
-		Check(t, ticket.Chtimes(ctx, time.Now(), time.Now().Add(-ago)))
+		Check(t, storage.Chtimes(ctx, ticket, time.Now(), time.Now().Add(-ago)))
 	}
 	lastBeat(50 * time.Second)
-	WantErr(t, ErrOf(p.Claim(ctx)), fs.ErrHeld, process.This().String(), "lapses in")
+	WantErr(t, ErrOf(storage.TakeClaim(ctx, p)), storage.ErrHeld, process.This().String(), "lapses in")
 	lastBeat(61 * time.Second)
-	claim := Must(p.Claim(ctx))
+	claim := Must(storage.TakeClaim(ctx, p))
 
 	ticket = p.Join(Must(p.List(ctx))[0].Name)
 	lastBeat(time.Hour)
-	WantErr(t, ErrOf(p.Claim(ctx)), fs.ErrHeld) // a holder that is seen to run never lapses
+	WantErr(t, ErrOf(storage.TakeClaim(ctx, p)), storage.ErrHeld) // a holder that is seen to run never lapses
 	Check(t, claim.Check(ctx))
 	if silence := time.Since(Must(ticket.Stat(ctx)).ModTime); silence > time.Minute {
 		t.Errorf("after a heartbeat the ticket is %v old", silence)
@@ -185,7 +187,7 @@ func TestClaimFromAnotherHost(t *testing.T) {
 
 	reusedPid := strings.Replace(process.This().Ticket(), "started=", "started=1", 1)
 	Put(t, p.Join(reusedPid), nil)
-	Check(t, Must(p.Claim(ctx)).Release(ctx))
+	Check(t, Must(storage.TakeClaim(ctx, p)).Release(ctx))
 	WantNames(t, dir)
 }
 
@@ -275,7 +277,7 @@ func TestLostReplies(t *testing.T) {
 			Check(t, dir.Join("a").Remove(ctx))
 		}, nil},
 		"claim": {"mkdirs", func(t *testing.T, dir fs.Path) {
-			Check(t, Must(dir.Join("b").Claim(ctx)).Release(ctx))
+			Check(t, Must(storage.TakeClaim(ctx, dir.Join("b"))).Release(ctx))
 		}, []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {

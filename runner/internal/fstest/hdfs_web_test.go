@@ -10,8 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
 )
 
 func webPath(t *testing.T, cluster *hadooptest.Cluster, scheme, name string, settings ...string) fs.Path {
@@ -45,7 +46,7 @@ func TestHTTPSAndZones(t *testing.T) {
 		}
 		WantNames(t, secure, "0", "1", "2", "3", "4", "5", "6")
 		WantFile(t, secure.Join("3"), data)
-		sum := Must(dir.FS.(fs.Checksummer).Checksum(ctx, secure.Join("3").Name))
+		sum := Must(dir.FS.(storage.Checksummer).Checksum(ctx, secure.Join("3").Name))
 		want := cluster.Run(t, "fs", "-checksum", secure.Join("3").Name)
 		if !strings.HasSuffix(want, fmt.Sprintf("\t%s\t%x\n", sum.Algorithm, sum.Bytes)) {
 			t.Errorf("the checksum is %+v, and Hadoop's %s", sum, want)
@@ -74,7 +75,7 @@ func testZone(t *testing.T, cluster *hadooptest.Cluster, zone fs.Path, bits stri
 	testSeek(t, zone)
 	p, data := zone.Join("secret"), Noise(300_001)
 	Put(t, p, data[:100_003])
-	w := Must(p.Append(ctx))
+	w := Must(storage.Append(ctx, p))
 	Check(t, ErrOf(w.Write(data[100_003:])))
 	Check(t, w.Close())
 	wantForHadoop(t, cluster, p, data)
@@ -82,7 +83,7 @@ func testZone(t *testing.T, cluster *hadooptest.Cluster, zone fs.Path, bits stri
 	if len(stored) != len(data) || string(stored[:100]) == string(data[:100]) {
 		t.Error("the file is stored in the clear")
 	}
-	if root := Must(p.FS.(fs.Zones).ZoneOf(ctx, p.Name)); root != zone.Name {
+	if root := Must(p.FS.(storage.Zones).ZoneOf(ctx, p.Name)); root != zone.Name {
 		t.Errorf("the zone is %q", root)
 	}
 	WantErr(t, ErrOf(zone.Join("none").Open(ctx)), os.ErrNotExist)

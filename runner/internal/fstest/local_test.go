@@ -9,8 +9,11 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/filemode"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
-	_ "gomr/runner/internal/hdfs" // registers its scheme
+	_ "gomr/runner/fs/remote" // for its schemes
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -47,7 +50,7 @@ func TestExchange(t *testing.T) {
 	dir := localDir(t)
 	Put(t, dir.Join("a", "old"), nil)
 	Put(t, dir.Join("b", "new"), nil)
-	Check(t, dir.Join("a").Exchange(ctx, dir.Join("b")))
+	Check(t, storage.Exchange(ctx, dir.Join("a"), dir.Join("b")))
 	WantNames(t, dir.Join("a"), "new")
 	WantNames(t, dir.Join("b"), "old")
 }
@@ -59,7 +62,7 @@ func TestLocalUmask(t *testing.T) {
 	} {
 		c := conf.New()
 		if setting != "" {
-			c.Set(fs.UmaskKey.Name, setting)
+			c.Set(filemode.UmaskKey.Name, setting)
 		}
 		p := Must(fs.NewSystems(c).Local(t.TempDir())).Join("a", "b", "f")
 		Put(t, p, nil)
@@ -69,7 +72,7 @@ func TestLocalUmask(t *testing.T) {
 		}
 	}
 	for _, setting := range []string{"22", "088", "u=z", "1777"} {
-		WantErr(t, ErrOf(Configured(t, conf.New(), fs.UmaskKey.Name, setting).Local("/")), nil, fs.UmaskKey.Name)
+		WantErr(t, ErrOf(Configured(t, conf.New(), filemode.UmaskKey.Name, setting).Local("/")), nil, filemode.UmaskKey.Name)
 	}
 }
 
@@ -153,7 +156,7 @@ func FuzzGlob(f *testing.F) {
 		if paths := fs.SplitList(pattern); strings.Join(paths, ",") != pattern {
 			t.Errorf("the list %q became %q", pattern, paths)
 		}
-		entries, _ := fs.Glob(ctx, dir.Join(filepath.Clean("/"+pattern)))
+		entries, _ := published.Glob(ctx, dir.Join(filepath.Clean("/"+pattern)))
 		for _, entry := range entries {
 			Check(t, ErrOf(os.Lstat(entry.Path.Name)))
 		}

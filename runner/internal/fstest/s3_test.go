@@ -12,9 +12,10 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/storage"
+	"gomr/internal/hadooptest"
 	"gomr/runner/fs"
-	"gomr/runner/hadooptest"
-	_ "gomr/runner/internal/s3"
 )
 
 func s3Dir(t *testing.T, server *hadooptest.S3, settings ...string) fs.Path {
@@ -58,13 +59,13 @@ func TestS3(t *testing.T) {
 		Put(t, p, data)
 		r := Must(p.Open(ctx))
 		WantRest(t, io.LimitReader(r, 1000), data[:1000])
-		w := Must(p.Overwrite(ctx))
+		w := Must(storage.Overwrite(ctx, p))
 		Check(t, ErrOf(w.Write(data[1:])))
 		WantFile(t, p, data)
 		Check(t, w.Close())
-		WantErr(t, ErrOf(io.ReadAll(r)), fs.ErrChanged, p.String())
+		WantErr(t, ErrOf(io.ReadAll(r)), storage.ErrChanged, p.String())
 
-		w = Must(p.Overwrite(ctx))
+		w = Must(storage.Overwrite(ctx, p))
 		Check(t, ErrOf(w.Write(data)))
 		w.Abort()
 		if left := server.Uploads(); len(left) > 0 {
@@ -100,7 +101,7 @@ func testS3Requests(t *testing.T, server *hadooptest.S3) {
 		t.Errorf("not all were encrypted: %q", seen)
 	}
 	seen = nil
-	if found := Must(fs.Glob(ctx, dir.Join("2026-*/a*"))); len(found) != 1 {
+	if found := Must(published.Glob(ctx, dir.Join("2026-*/a*"))); len(found) != 1 {
 		t.Errorf("the pattern matches %v", found)
 	}
 	for _, request := range seen {

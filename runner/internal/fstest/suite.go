@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -37,7 +39,7 @@ func Main(m *testing.M) {
 		}
 		p, err := fs.NewSystems(c).Resolve(name)
 		if err == nil {
-			_, err = p.Claim(ctx)
+			_, err = storage.TakeClaim(ctx, p)
 		}
 		fmt.Println(err)
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -113,13 +115,13 @@ func testAppend(t *testing.T, dir fs.Path) {
 	Put(t, p, nil)
 	var all []byte
 	for _, size := range []int{0, 100, 0, suiteBlock - 100, 1, 2 * suiteBlock} {
-		w := Must(p.Append(ctx))
+		w := Must(storage.Append(ctx, p))
 		Check(t, ErrOf(w.Write(Noise(size))))
 		Check(t, w.Close())
 		all = append(all, Noise(size)...)
 		WantFile(t, p, all)
 	}
-	w := Must(p.Append(ctx))
+	w := Must(storage.Append(ctx, p))
 	Check(t, ErrOf(w.Write([]byte("x"))))
 	w.Abort()
 	WantFile(t, p, append(all, 'x'))
@@ -145,8 +147,8 @@ func testMissing(t *testing.T, dir fs.Path) {
 	p := dir.Join("no", "such")
 	failures := []error{ErrOf(p.Stat(ctx)), ErrOf(p.List(ctx)), ErrOf(p.Open(ctx)), p.Remove(ctx)}
 	if !dir.IsObjectStore() {
-		failures = append(failures, ErrOf(p.Create(ctx)), ErrOf(p.Append(ctx)), ErrOf(p.Claim(ctx)), p.Mkdir(ctx),
-			p.Rename(ctx, dir.Join("x")), p.Chmod(ctx, 0o600))
+		failures = append(failures, ErrOf(p.Create(ctx)), ErrOf(storage.Append(ctx, p)), ErrOf(storage.TakeClaim(ctx, p)), p.Mkdir(ctx),
+			p.Rename(ctx, dir.Join("x")), storage.Chmod(ctx, p, 0o600))
 	}
 	for _, err := range failures {
 		WantErr(t, err, os.ErrNotExist, p.Unwrapped().String())
@@ -246,9 +248,9 @@ func testRenameRace(t *testing.T, dir fs.Path) {
 func testAttributes(t *testing.T, dir fs.Path) {
 	then := time.UnixMilli(1_000_000_000_123)
 	before := Must(dir.Stat(ctx))
-	Check(t, dir.Chmod(ctx, 0o751|os.ModeSticky))
-	Check(t, dir.Chtimes(ctx, then, then.Add(time.Hour)))
-	Check(t, dir.Chown(ctx, before.Owner, ""))
+	Check(t, storage.Chmod(ctx, dir, 0o751|os.ModeSticky))
+	Check(t, storage.Chtimes(ctx, dir, then, then.Add(time.Hour)))
+	Check(t, storage.Chown(ctx, dir, before.Owner, ""))
 	info := Must(dir.Stat(ctx))
 	const mode = 0o751 | os.ModeSticky | os.ModeDir
 	if info.Mode != mode || !info.ModTime.Equal(then.Add(time.Hour)) || info.Group != before.Group {
@@ -272,7 +274,7 @@ func testGlob(t *testing.T, dir fs.Path) {
 		"{" + strings.Repeat("long,", 60) + "ij}": "ij",
 	} {
 		var got []string
-		for _, entry := range Must(fs.Glob(ctx, dir.Join(pattern))) {
+		for _, entry := range Must(published.Glob(ctx, dir.Join(pattern))) {
 			got = append(got, strings.TrimPrefix(entry.Path.Name, dir.Name+"/"))
 		}
 		if strings.Join(got, " ") != want {
@@ -280,14 +282,14 @@ func testGlob(t *testing.T, dir fs.Path) {
 		}
 	}
 	for _, pattern := range []string{"f[", "{a,b", strings.Repeat("{a/,b}", 30)} {
-		WantErr(t, ErrOf(fs.Glob(ctx, dir.Join(pattern))), nil, "bad pattern")
+		WantErr(t, ErrOf(published.Glob(ctx, dir.Join(pattern))), nil, "bad pattern")
 	}
 }
 
 func testClaim(t *testing.T, dir fs.Path) {
 	p := dir.Join("claim")
-	claim := Must(p.Claim(ctx))
-	WantErr(t, ErrOf(p.Claim(ctx)), fs.ErrHeld, Must(os.Hostname()), fmt.Sprint("pid ", os.Getpid()))
+	claim := Must(storage.TakeClaim(ctx, p))
+	WantErr(t, ErrOf(storage.TakeClaim(ctx, p)), storage.ErrHeld, Must(os.Hostname()), fmt.Sprint("pid ", os.Getpid()))
 	Check(t, claim.Check(ctx))
 	Check(t, claim.Release(ctx))
 	Check(t, claim.Release(ctx))
@@ -296,10 +298,10 @@ func testClaim(t *testing.T, dir fs.Path) {
 
 	// Claims and releases chase each other; there are never two holders.
 	var holders atomic.Int32
-	winners(t, fs.ErrHeld, func(int) error {
+	winners(t, storage.ErrHeld, func(int) error {
 		for range 20 {
-			claim, err := p.Claim(ctx)
-			if errors.Is(err, fs.ErrHeld) {
+			claim, err := storage.TakeClaim(ctx, p)
+			if errors.Is(err, storage.ErrHeld) {
 				continue
 			}
 			if err != nil {
@@ -330,14 +332,14 @@ func testClaimAfterKill(t *testing.T, dir fs.Path) {
 		if line, _ := out.ReadString('\n'); line != "<nil>\n" {
 			t.Errorf("the holder says %q", line)
 		}
-		err := ErrOf(p.Claim(ctx))
+		err := ErrOf(storage.TakeClaim(ctx, p))
 		Check(t, holder.Process.Kill())
 		_ = holder.Wait()
-		WantErr(t, err, fs.ErrHeld, fmt.Sprint("pid ", holder.Process.Pid))
+		WantErr(t, err, storage.ErrHeld, fmt.Sprint("pid ", holder.Process.Pid))
 
 		var winner atomic.Value
-		if n := winners(t, fs.ErrHeld, func(int) error {
-			claim, err := p.Claim(ctx)
+		if n := winners(t, storage.ErrHeld, func(int) error {
+			claim, err := storage.TakeClaim(ctx, p)
 			if err == nil {
 				winner.Store(claim)
 			}
@@ -345,17 +347,17 @@ func testClaimAfterKill(t *testing.T, dir fs.Path) {
 		}); n != 1 {
 			t.Fatalf("%d runs took over", n)
 		}
-		Check(t, winner.Load().(fs.Claim).Release(ctx))
+		Check(t, winner.Load().(storage.Claim).Release(ctx))
 		WantNames(t, dir)
 	}
 }
 
 func testClaimLost(t *testing.T, dir fs.Path) {
 	p := dir.Join("claim")
-	first := Must(p.Claim(ctx))
+	first := Must(storage.TakeClaim(ctx, p))
 	Check(t, p.RemoveAll(ctx))
-	second := Must(p.Claim(ctx))
-	WantErr(t, first.Check(ctx), fs.ErrClaimLost, p.Unwrapped().Name)
+	second := Must(storage.TakeClaim(ctx, p))
+	WantErr(t, first.Check(ctx), storage.ErrClaimLost, p.Unwrapped().Name)
 	Check(t, first.Release(ctx))
 	Check(t, second.Check(ctx))
 	Check(t, second.Release(ctx))

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"gomr/conf"
+	"gomr/internal/files/commit/published"
 	"gomr/runner/fs"
-	_ "gomr/runner/internal/viewfs"
 )
 
 func TestViewFS(t *testing.T) {
@@ -31,7 +31,7 @@ func TestMountTable(t *testing.T) {
 	systems := Configured(t, conf.New(), table...)
 	root := Must(systems.Resolve("/"))
 	WantNames(t, root, "data", "user")
-	WantFile(t, Must(fs.Glob(ctx, root.Join("*/l*/t*")))[0].Path, []byte("log"))
+	WantFile(t, Must(published.Glob(ctx, root.Join("*/l*/t*")))[0].Path, []byte("log"))
 	Put(t, Must(systems.Resolve("notes")), []byte("mine"))
 	WantFile(t, homes.Join("ann/notes"), []byte("mine"))
 

@@ -21,7 +21,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/descriptorpb"
 
-	"gomr/runner/hadooptest"
+	"gomr/internal/hadooptest"
 )
 
 // TestMessagesMatchHadoop compares each tagged struct, enumeration and Method in the source with the descriptors that

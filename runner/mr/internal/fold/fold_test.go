@@ -11,7 +11,7 @@ import (
 
 	"gomr/conf"
 	"gomr/runner/counters"
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 func newTask(t testing.TB, buffer int) *raw.Task {

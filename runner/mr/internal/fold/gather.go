@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"gomr/runner/counters"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/raw"
 )
 
 // A repeat is a value that has come so many times in a row under one key.

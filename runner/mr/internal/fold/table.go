@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"gomr/runner/counters"
+	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/raw"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// Hash is KeyFieldBasedPartitioner's.
+// Hash returns the number from which Hadoop's KeyFieldBasedPartitioner picks a key's reducer.
 func (f *Fields) Hash(key []byte) (hash int32) {
 	if !utf8.Valid(key) {
 		var room [256]byte

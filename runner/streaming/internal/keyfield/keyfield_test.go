@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 func parse(t *testing.T, options string) Fields {

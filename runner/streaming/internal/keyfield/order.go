@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"gomr/runner/internal/raw"
+	"gomr/runner/internal/job/raw"
 )
 
 // Encode appends a form of key whose order under bytes.Compare is KeyFieldBasedComparator's. Keys that the

@@ -1,0 +1,76 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"gomr/internal/files/storage"
+	"gomr/runner/fs"
+	"gomr/runner/fs/internal/ranged"
+	"gomr/runner/internal/wait"
+)
+
+func (b *bucket) Open(ctx context.Context, name string) (fs.Reader, error) {
+	reply, err := b.head(ctx, name)
+	if errors.Is(err, os.ErrNotExist) {
+		if info, _ := b.stat(ctx, name); info.Dir {
+			err = syscall.EISDIR
+		}
+	}
+	if err != nil {
+		return nil, b.fail("open", name, err)
+	}
+	info := b.fileInfo(path.Base(name), reply.ContentLength, reply.ETag, reply.LastModified)
+	return ranged.NewReader(&source{ctx: ctx, bucket: b, name: name, info: info}, b.uri+name, info), nil
+}
+
+// A source is the ranged.Source of one version of an object.
+type source struct {
+	ctx    context.Context
+	bucket *bucket
+	name   string
+	info   fs.Info
+	window ranged.Window
+	final  bool // the last request failed, after the SDK's own retries
+}
+
+func (s *source) From(offset int64) (io.ReadCloser, error) {
+	b, key := s.bucket, s.bucket.customerKey
+	end := offset + s.window.Next(offset, s.info.Size)
+	reply, err := b.connected.GetObject(s.ctx, &s3.GetObjectInput{
+		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
+		Range:                aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),
+		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
+	})
+	s.final = err != nil
+	switch statusOf(err) {
+	case http.StatusPreconditionFailed, http.StatusRequestedRangeNotSatisfiable:
+		return nil, fmt.Errorf("it was replaced %w", storage.ErrChanged)
+	case http.StatusNotFound:
+		return nil, fmt.Errorf("it was removed %w", storage.ErrChanged)
+	}
+	if err != nil {
+		return nil, errors.Unwrap(b.fail("read", s.name, err))
+	}
+	return reply.Body, nil
+}
+
+// Recover goes on after a connection that was cut in the middle of a reply.
+func (s *source) Recover(_ int64, failures int, err error) error {
+	switch {
+	case s.ctx.Err() != nil:
+		return context.Cause(s.ctx)
+	case s.final || failures > s.bucket.retries:
+		return err
+	}
+	return wait.Sleep(s.ctx, pause(failures-1))
+}

@@ -1,0 +1,120 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	"gomr/runner/counters"
+	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/mem"
+)
+
+// sortToRun sorts a buffer and writes it as a run, through the combiner if the job has one.
+func (c *Collector) sortToRun(b *buffer) (*Run, error) {
+	all, free := mem.Array[entry](2 * b.total)
+	defer free()
+	index, s := all[:b.total], sorter{pages: b.pages, spare: all[b.total:]}
+	b.fillIndex(index)
+
+	w := c.store.newWriter(b.held)
+	defer w.abort()
+	for p, count := range b.counts {
+		if count == 0 {
+			continue
+		}
+		entries := index[:count]
+		index = index[count:]
+		s.sort(entries, 0)
+		if err := c.writePartition(w, p, &sortedReader{pages: b.pages, entries: entries}); err != nil {
+			return nil, err
+		}
+	}
+	return w.close()
+}
+
+// fillIndex gives each record an entry, by partition and then in the order of emission.
+func (b *buffer) fillIndex(index []entry) {
+	next := make([]int, len(b.counts))
+	for p := 1; p < len(next); p++ {
+		next[p] = next[p-1] + b.counts[p-1]
+	}
+	for n, page := range b.pages {
+		for at := 0; at < len(page); {
+			p, width := uint64(page[at]), 1
+			if p >= 0x80 {
+				p, width = binary.Uvarint(page[at:])
+			}
+			at += width
+			key, value, end := raw.Bounds(page, at)
+			index[next[p]] = entry{window(page[key:value]), uint32(n)<<16 | uint32(at), uint32(end - at)}
+			next[p]++
+			at = end
+		}
+	}
+}
+
+func (c *Collector) writePartition(w *runWriter, p int, sorted *sortedReader) error {
+	page := mem.Page(mem.PageSize)
+	defer mem.Free(page)
+	if c.job.Combine != nil {
+		return c.combine(w, p, func() []byte { return sorted.next(page) })
+	}
+	for len(sorted.entries) > 0 && c.task.Alive() {
+		before := len(sorted.entries)
+		block := sorted.next(page[:0:w.room()])
+		w.add(p, block, before-len(sorted.entries))
+	}
+	return c.task.Err()
+}
+
+func (c *Collector) combine(w *runWriter, p int, blocks raw.Blocks) error {
+	var last, record []byte
+	var emitted int64
+	in := raw.NewGroups(c.task, blocks, nil)
+	err := c.job.Combine(c.task, in, func(key, value []byte) {
+		if bytes.Compare(key, last) < 0 {
+			c.task.Fail(raw.Permanent(fmt.Errorf("the combiner emitted the key %.100q after %.100q; it must keep the keys in order",
+				c.job.KeyText(key), c.job.KeyText(last))))
+		}
+		last, record = append(last[:0], key...), raw.AppendRecord(record[:0], key, value)
+		w.add(p, record, 1)
+		emitted++
+	})
+	if err != nil {
+		return fmt.Errorf("combine: %w", err)
+	}
+	c.task.Counters.Add(counters.CombineInputRecords, in.Records)
+	c.task.Counters.Add(counters.CombineOutputRecords, emitted)
+	return c.task.Err()
+}
+
+// A sortedReader copies a buffer's records in the order of their entries.
+type sortedReader struct {
+	pages   [][]byte
+	entries []entry
+}
+
+// next returns the next records as a block in page, or in place if one alone is larger. It returns nil at the end.
+func (g *sortedReader) next(page []byte) []byte {
+	for len(g.entries) > 0 {
+		batch := g.entries[:min(fetchBatch, len(g.entries))]
+		fetch(g.pages, g.entries[len(batch):])
+		for i, e := range batch {
+			record := e.record(g.pages)
+			if len(record) > cap(page)-len(page) {
+				if len(page) == 0 {
+					page, i = record, i+1
+				}
+				g.entries = g.entries[i:]
+				return page
+			}
+			page = append(page, record...)
+		}
+		g.entries = g.entries[len(batch):]
+	}
+	if len(page) == 0 {
+		return nil
+	}
+	return page
+}

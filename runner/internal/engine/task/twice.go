@@ -1,0 +1,33 @@
+package task
+
+import "gomr/runner/internal/job/raw"
+
+// twice returns a combiner that passes its output through combine once more, as Hadoop does when it merges spills.
+func twice(job *raw.Job) raw.Reduce {
+	combine, recombine := job.Combine, job.Recombine
+	if recombine == nil {
+		recombine = combine
+	}
+	return func(t *raw.Task, in *raw.Groups, emit raw.Emit) error {
+		var held []byte // a block of the first pass's records
+		again := func() {
+			blocks := func() (block []byte) {
+				block, held = held, nil
+				return block
+			}
+			if err := recombine(t, raw.NewGroups(t, blocks, nil), emit); err != nil {
+				t.Fail(err)
+			}
+		}
+		err := combine(t, in, func(key, value []byte) {
+			held = raw.AppendRecord(held, key, value)
+			if len(held) > t.Buffer/4 {
+				again()
+			}
+		})
+		if err == nil && held != nil {
+			again()
+		}
+		return err
+	}
+}

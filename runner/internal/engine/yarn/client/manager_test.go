@@ -1,0 +1,88 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"gomr/runner/internal/fstest"
+	"gomr/runner/internal/hadoop/ipc/ipctest"
+	"gomr/runner/internal/hadoop/pb"
+	"gomr/runner/internal/hadoop/yarnpb"
+	"gomr/runner/status"
+)
+
+func TestStates(t *testing.T) {
+	for _, test := range []struct {
+		state    yarnpb.YARNApplicationState
+		reported yarnpb.FinalApplicationStatus
+		want     status.State
+	}{
+		{yarnpb.Accepted, 0, status.Planned},
+		{yarnpb.Running, yarnpb.AppSucceeded, status.Running}, // the master has yet to commit and leave
+		{yarnpb.Finished, yarnpb.AppSucceeded, status.Succeeded},
+		{yarnpb.Finished, yarnpb.AppFailed, status.Failed},
+		{yarnpb.Finished, yarnpb.AppKilled, status.Killed},
+		{yarnpb.Finished, 0, status.Failed},
+		{yarnpb.Failed, yarnpb.AppSucceeded, status.Failed},
+		{yarnpb.Killed, 0, status.Killed},
+	} {
+		report := yarnpb.ApplicationReport{YARNApplicationState: test.state, FinalApplicationStatus: test.reported}
+		if got := stateOf(report); got != test.want {
+			t.Errorf("%+v gives %v", test, got)
+		}
+	}
+	if a := applicationOf(yarnpb.ApplicationReport{Host: "N/A", RPCPort: -1}); a.master != "" {
+		t.Errorf("an application that waits has the master %s", a.master)
+	}
+}
+
+func TestTagsAreAskedOfTheActiveManagerInLowerCase(t *testing.T) {
+	c := startCluster(t)
+	standby := ipctest.Start(t, yarnpb.Protocol)
+	standby.Stop()
+	ipctest.Handle(c.manager, yarnpb.GetApplications,
+		func(r yarnpb.GetApplicationsRequest) (reply yarnpb.GetApplicationsResponse, err error) {
+			if slices.Equal(r.ApplicationTags, []string{"gomr-abc", "gomr-d"}) {
+				reply.Applications = []yarnpb.ApplicationReport{{ApplicationID: application}}
+			}
+			return reply, nil
+		})
+	m := c.connect(t, severalKey.Name, "true", idsKey.Name, "a,b",
+		AddressKey.Name+".a", standby.Address, AddressKey.Name+".b", c.manager.Address)
+	found, err := m.Tagged(t.Context(), "gomr-ABC", "gomr-d")
+	if err != nil || len(found) != 1 || found[0].ID.Job() != "job_1798877181460_0001" {
+		t.Errorf("found %+v, %v", found, err)
+	}
+}
+
+func TestCheckSaysWhyTheManagerCannotBeReached(t *testing.T) {
+	c := startCluster(t)
+	ipctest.Answer(c.manager, yarnpb.GetClusterMetrics, pb.Empty{})
+	fstest.Check(t, c.connect(t).Check(t.Context()))
+	c.manager.FailAll(ipctest.ErrSilence)
+	impatient := c.connect(t, ConnectTimeoutKey.Name, "20")
+	fstest.WantErr(t, impatient.Check(t.Context()), ErrUnreachable, "no answer in 20ms")
+	c.manager.Stop()
+	fstest.WantErr(t, c.connect(t).Check(t.Context()), ErrUnreachable, c.manager.Address)
+}
+
+func TestAKillIsRepeatedUntilItIsDone(t *testing.T) {
+	c := startCluster(t)
+	var asked atomic.Int32
+	ipctest.Handle(c.manager, yarnpb.ForceKillApplication,
+		func(r yarnpb.KillApplicationRequest) (yarnpb.KillApplicationResponse, error) {
+			isDone := r.ApplicationID == application && asked.Add(1) == 3
+			return yarnpb.KillApplicationResponse{IsKillCompleted: isDone}, nil
+		})
+	synctest.Test(t, func(t *testing.T) {
+		m := c.connect(t, ConnectTimeoutKey.Name, "1050")
+		fstest.Check(t, m.Kill(t.Context(), ID(application)))
+		if n := asked.Load(); n != 3 {
+			t.Errorf("it asked %d times", n)
+		}
+		fstest.WantErr(t, m.Kill(t.Context(), ID{ID: 2}), context.DeadlineExceeded)
+	})
+}

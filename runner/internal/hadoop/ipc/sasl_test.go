@@ -1,0 +1,157 @@
+package ipc
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jcmturner/gokrb5/v8/crypto"
+	"github.com/jcmturner/gokrb5/v8/gssapi"
+	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
+	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
+	"github.com/jcmturner/gokrb5/v8/types"
+
+	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/ipc/ipctest"
+)
+
+var token = commonpb.Token{
+	Identifier: []byte("\x00\x03ann"), Password: []byte("secret"), Kind: "HDFS_DELEGATION_TOKEN", Service: "ha-hdfs:a",
+}
+
+const kerberos = "hadoop.security.authentication=kerberos"
+
+func TestWhoTheDaemonHearsOf(t *testing.T) {
+	server := startEcho(t)
+	wantEcho(t, newClient(t, at(server.Address)), "a")
+	t.Setenv("HADOOP_PROXY_USER", "bob")
+	wantEcho(t, newClient(t, at(server.Address)), "a")
+	ipctest.UseTokens(t, token)
+	server.Secure(ipctest.Security{Token: &token, Qualities: "auth"})
+	wantEcho(t, newClient(t, at(server.Address)), "a")
+
+	want := []commonpb.UserInformation{{EffectiveUser: "ann"}, {EffectiveUser: "bob", RealUser: "ann"}, {}}
+	for i, call := range server.Calls("echo") {
+		if call.User != want[i] {
+			t.Errorf("call %d is from %+v, want %+v", i, call.User, want[i])
+		}
+	}
+}
+
+func TestTokenLogins(t *testing.T) {
+	server := startEcho(t)
+	ipctest.UseTokens(t, token)
+	for _, test := range []struct{ offered, least string }{
+		{"auth", "authentication"}, {"auth-int", "authentication"}, {"auth-conf", "integrity"},
+		{"auth,auth-conf,auth-int", "privacy"},
+	} {
+		server.Secure(ipctest.Security{Token: &token, Qualities: test.offered})
+		c := newClient(t, at(server.Address), kerberos, "hadoop.rpc.protection="+test.least)
+		for _, size := range []int{1, 200_000, 2} { // the second needs several wrapped messages
+			wantEcho(t, c, strings.Repeat("x", size))
+		}
+	}
+}
+
+func TestLoginsThatFail(t *testing.T) {
+	server := startEcho(t)
+	server.Secure(ipctest.Security{Token: &token, Qualities: "auth-int"})
+	unproven := newClient(t, Service{Addresses: []string{server.Address}, FirstCall: "echo"})
+	wantFailure(t, unproven, "uses Kerberos; set hadoop.security.authentication=kerberos")
+
+	ipctest.UseTokens(t, token)
+	demanding := newClient(t, at(server.Address), kerberos, "hadoop.rpc.protection=privacy")
+	wantFailure(t, demanding, "asks for privacy, but the NameNode offers only integrity")
+
+	wrong := token
+	wrong.Password = []byte("another")
+	ipctest.UseTokens(t, wrong)
+	wantFailure(t, newClient(t, at(server.Address)), "refused the login")
+
+	wrong.Service = "elsewhere"
+	ipctest.UseTokens(t, wrong)
+	wantFailure(t, newClient(t, at(server.Address), kerberos), "takes none of this user's credentials")
+	if n := len(server.Calls("echo")); n > 0 {
+		t.Errorf("%d calls got through", n)
+	}
+}
+
+func TestASecureClientFallsBackOnlyIfItMay(t *testing.T) {
+	server := startEcho(t)
+	foreign := token
+	foreign.Service = "elsewhere"
+	ipctest.UseTokens(t, foreign)
+	for _, security := range []ipctest.Security{{}, {Token: &token, Qualities: "auth", AllowsSimple: true}} {
+		server.Secure(security)
+		wantFailure(t, newClient(t, at(server.Address), kerberos), "does not use Kerberos")
+		wantEcho(t, newClient(t, at(server.Address), kerberos, fallbackKey.Name+"=true"), "a")
+	}
+}
+
+func TestAChangedMessageIsNoticed(t *testing.T) {
+	for _, quality := range []string{"auth-int", "auth-conf"} {
+		daemon, client := ipctest.Digest{Qualities: quality}, Digest{User: "ann", Password: "secret", URI: "hdfs/0"}
+		response, _ := client.Respond(daemon.Challenge())
+		proof, _ := daemon.Check(response, "ann", "secret")
+		sealer, err := client.Finish(proof)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wrapped := daemon.Wrap([]byte("text"))
+		wrapped[0] ^= 1
+		if text, err := sealer.Unwrap(wrapped); err == nil {
+			t.Errorf("under %s, %q passes", quality, text)
+		}
+	}
+}
+
+func TestTheDaemonsOwnPrincipalCountsOnlyByThePattern(t *testing.T) {
+	for _, test := range []struct{ principal, pattern, want string }{
+		{"nn/one@CORP", "", "nn/one"},
+		{"nn/one@CORP", "*", "hdfs/claimed"},
+		{"nn/one@CORP", "hdfs/*@CORP", "hdfs/claimed"},
+		{"nn/one@CORP", "yarn/*", "nn/one"},
+		{"", "", ""},
+	} {
+		service := Service{Principal: test.principal, PrincipalPattern: test.pattern}
+		c := &Conn{client: &Client{service: service}, link: &Link{}}
+		if got, err := c.principal(t.Context(), "hdfs/claimed"); got != test.want || (err != nil) != (got == "") {
+			t.Errorf("%+v gives %q, %v", test, got, err)
+		}
+	}
+}
+
+// The daemon's side is made of the Kerberos library's own tokens.
+func TestKerberosTakesTheStrongestProtection(t *testing.T) {
+	const fromAcceptor, sealed = 0x01, 0x02
+	key := types.EncryptionKey{KeyType: etypeID.AES128_CTS_HMAC_SHA1_96, KeyValue: []byte("0123456789abcdef")}
+	offer := gssapi.WrapToken{Flags: fromAcceptor, EC: 12, Payload: []byte{byte(Authentication | Privacy), 1, 0, 0}}
+	if err := offer.SetCheckSum(key, keyusage.GSSAPI_ACCEPTOR_SEAL); err != nil {
+		t.Fatal(err)
+	}
+	challenge, _ := offer.Marshal()
+	sealer := &gssSealer{key: key, level: Integrity}
+	response, level, err := sealer.choose(challenge)
+	var choice gssapi.WrapToken
+	if err := cmp.Or(err, choice.Unmarshal(response, false)); err != nil {
+		t.Fatal(err)
+	}
+	signed, _ := choice.Verify(key, keyusage.GSSAPI_INITIATOR_SEAL)
+	if !signed || level != Privacy || choice.Payload[0] != byte(Privacy) {
+		t.Fatalf("it chose %s, and sent %+v", level, choice)
+	}
+
+	sealer.level = level
+	wrapped, _ := sealer.Wrap([]byte("request"))
+	header := wrapped[:gssapi.HdrLen]
+	plain, err := crypto.DecryptMessage(wrapped[len(header):], key, keyusage.GSSAPI_INITIATOR_SEAL)
+	if err != nil || string(plain) != "request"+string(header) || header[len(header)-1] != 1 {
+		t.Errorf("the second message is %q, %v", plain, err)
+	}
+	header[2] = fromAcceptor | sealed
+	encrypted, _ := crypto.GetEncryptedData(append([]byte("reply"), header...), key, keyusage.GSSAPI_ACCEPTOR_SEAL, 0)
+	if plain, err := sealer.Unwrap(slices.Concat(header, encrypted.Cipher)); err != nil || string(plain) != "reply" {
+		t.Errorf("the reply is %q, %v", plain, err)
+	}
+}
