@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,26 +16,37 @@ import (
 // layers lists the module's folders from the top down. A package stands with the nearest listed folder, and may
 // import what stands there or in a later row.
 var layers = [][]string{
-	{"."},
+	{".", "scripts"},
 	{"jobs"},
 	{"driver"},
-	{"runner/format/tera"},
 	{"runner/mrtest", "runner/streaming"},
 	{"runner"},
 	{"runner/internal/engine/local", "runner/internal/engine/yarn"},
-	{"runner/internal"},
-	{"runner/mr"},
-	{"runner/internal/job/raw", "runner/status"},
-	{"runner/format/csv", "runner/format/jsonl", "runner/format/parquet", "runner/format/avro"},
-	{"runner/internal/types/enc"},
-	{"runner/format", "runner/internal/types/record"},
-	{"runner/format/internal/seqfile"},
-	{"runner/format/internal/codec", "runner/fs", "runner/format/writable"},
-	{"runner/counters", "runner/internal/mem", "runner/format/internal/inorder", "internal/host/process", "runner/internal/types/hive"},
-	{"internal/settings/variation"},
+	{"runner/internal/engine", "runner/fs/remote", "internal/rehearsal"},
+	{"runner/mr", "internal/files/commit", "runner/fs/internal"},
+	{"runner/internal/job", "runner/internal/hadoop", "internal/files/copier"},
+	{"runner/format/csv", "runner/format/jsonl", "runner/format/parquet", "runner/format/avro", "runner/format/tera"},
+	{"runner/internal/types/enc", "runner/internal/fstest", "internal/hadooptest"},
+	{"runner/format", "runner/status"},
+	{"runner/internal/types", "runner/format/internal", "internal/files/commit/published"},
+	{"internal/files/storage", "internal/settings/common"},
+	{"runner/fs", "runner/format/writable"},
+	{"internal/files/filemode", "internal/settings/variation"},
 	{"conf"},
+	{"internal/settings", "runner/counters", "runner/internal/mem", "runner/internal/wait"},
 	{"internal"},
 }
+
+// apart lists imports that the layers would allow, and that would tie together what must stay apart.
+var apart = []struct{ from, to string }{
+	{"runner/fs/internal/s3", "runner/internal/hadoop/ipc"},
+	{"runner/internal/job", "runner/format/csv"},
+	{"runner/internal/job", "runner/format/jsonl"},
+	{"runner/internal/job", "runner/format/parquet"},
+	{"runner/internal/job", "runner/format/avro"},
+}
+
+func isIn(dir, folder string) bool { return strings.HasPrefix(dir+"/", folder+"/") }
 
 func layerOf(dir string) (row int, folder string) {
 	for ; ; dir = path.Dir(dir) {
@@ -50,9 +62,49 @@ func TestImportsPointOneWay(t *testing.T) {
 		if !ours || strings.HasSuffix(file, "_test.go") {
 			return
 		}
+		for _, pair := range apart {
+			if isIn(file, pair.from) && isIn(dir, pair.to) {
+				t.Errorf("%s must not import %s", file, imported)
+			}
+		}
 		fromRow, from := layerOf(path.Dir(file))
 		if toRow, to := layerOf(dir); to != from && toRow <= fromRow {
 			t.Errorf("%s imports %s, but %s is not below %s", file, imported, to, from)
+		}
+	})
+}
+
+// The tree in docs/architecture.md names each folder. Below a package, its own internal ones need no mention.
+func TestTheManualShowsTheTree(t *testing.T) {
+	page, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, tree, _ := strings.Cut(string(page), "## The tree")
+	tree = strings.Split(tree, "```")[1]
+	shown := map[string]bool{".": true}
+	var above []string // the folder at each depth
+	for line := range strings.Lines(strings.TrimPrefix(tree, "text\n")) {
+		depth := (len(line) - len(strings.TrimLeft(line, " "))) / 2
+		names, _, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		for name := range strings.FieldsSeq(names) {
+			above = append(above[:depth], name)
+			dir := path.Join(above...)
+			if _, err := os.Stat(dir); err != nil {
+				t.Errorf("the tree shows %s: %v", dir, err)
+			}
+			shown[dir] = true
+		}
+	}
+	eachImport(t, func(file, _ string) {
+		dir := path.Dir(file)
+		for !shown[dir] {
+			dir = path.Dir(dir)
+			holdsPackage, _ := filepath.Glob(dir + "/*.go")
+			if shown[dir] && (len(holdsPackage) == 0 && dir != "scripts" || dir == "." || dir == "runner") {
+				t.Errorf("the tree does not show %s", path.Dir(file))
+				shown[path.Dir(file)] = true
+			}
 		}
 	})
 }

@@ -116,7 +116,9 @@ func TestPrecedence(t *testing.T) {
 	}
 	wantEqual(t, got, append(append([]string{"built-in default", "the job's default"}, want...), "-D", "the job's code"))
 	wantEqual(t, winner, len(settings)-1)
-	wantEqual(t, c.Store().Warnings(), []string{`-D mapreduce.job.reduces is ignored: the job's code sets it, so its value is "code"`})
+	wantEqual(t, c.Store().Warnings(), []string{
+		`-D mapreduce.job.reduces is ignored: the job's code sets it, so its value is "code"`,
+	})
 }
 
 func TestMapReduceKeyInCoreSiteFollowsHadoop(t *testing.T) {
@@ -129,7 +131,8 @@ func TestMapReduceKeyInCoreSiteFollowsHadoop(t *testing.T) {
 	wantValue(t, c, "mapreduce.job.reduces", "1")
 	wantValue(t, c, "mapreduce.job.maps", "7")
 	wantValue(t, c, "mapreduce.job.name", "has no default")
-	wantEqual(t, fmt.Sprint(c.Store().Masked()), "[etc/core-site.xml:2: mapred.reduce.tasks does nothing in core-site.xml, as in Hadoop; move it to mapred-site.xml]")
+	wantEqual(t, fmt.Sprint(c.Store().Masked()),
+		"[etc/core-site.xml:2: mapred.reduce.tasks does nothing in core-site.xml, as in Hadoop; move it to mapred-site.xml]")
 }
 
 func TestFinal(t *testing.T) {
@@ -172,7 +175,8 @@ func TestTypedValues(t *testing.T) {
 		{"range", "1", 1}, {"range", "5", 5}, {"range", "0", 9}, {"range", "6", 9},
 		{"size", "128m", 128 << 20}, {"size", "2G", 2 << 30}, {"size", "-1", -1}, {"size", "0x1e", 30},
 		{"size", "8e", 9}, {"size", "128MB", 9}, {"size", "1.5g", 9}, {"size", "k", 9},
-		{"float", ".8", 0.8}, {"float", "0.8f", 0.8}, {"float", "0,8", 9}, {"float", "80%", 9}, {"float", "NaN", 9}, {"float", "Infinity", 9},
+		{"float", ".8", 0.8}, {"float", "0.8f", 0.8}, {"float", "0,8", 9}, {"float", "80%", 9}, {"float", "NaN", 9},
+		{"float", "Infinity", 9},
 	} {
 		c := New()
 		r := c.Reader()
@@ -249,7 +253,8 @@ func TestSensitiveValuesStayOutOfMessages(t *testing.T) {
 	}
 	wantEqual(t, c.Store().Sensitive("shop.a"), false)
 	c.Define(confstore.SensitiveKey, "^shop\\.\n pin$")
-	wantEqual(t, []bool{c.Store().Sensitive("shop.a"), c.Store().Sensitive("card.pin"), c.Store().Sensitive("other")}, []bool{true, true, false})
+	wantEqual(t, []bool{c.Store().Sensitive("shop.a"), c.Store().Sensitive("card.pin"), c.Store().Sensitive("other")},
+		[]bool{true, true, false})
 	c.Define(confstore.SensitiveKey, "(")
 	wantEqual(t, c.Store().Sensitive("other"), true)
 }
@@ -257,7 +262,8 @@ func TestSensitiveValuesStayOutOfMessages(t *testing.T) {
 func TestSnapshot(t *testing.T) {
 	t.Setenv("SHOP_WHICH", "SHOP_DIR")
 	t.Setenv("SHOP_DIR", "north\xff")
-	folder(t, "etc/core-site.xml", site(property("shop.a", "one"), property("shop.a", "two", final), property("shop.none", "")))
+	folder(t, "etc/core-site.xml", site(property("shop.a", "one"), property("shop.a", "two", final),
+		property("shop.none", "")))
 	c := mustLoad(t, "etc")
 	c.SetDefault("io.sort.mb", "5")
 	c.Define("shop.a", "lost")

@@ -35,9 +35,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no-break space by the name":         site(property("\u00a0k\n", want)),
 		"attributes":                         site(`<property name="k" value="31&#176;C"/>`),
 		"entity in an attribute":             doctype(`<!ENTITY d "&#176;">`) + site(`<property name="k" value="31&d;C"/>`),
-		"entity with markup":                 doctype(`<!ENTITY p '`+property("k", want)+`'>`, `<!ENTITY p "later">`) + site("&p;"),
-		"external DTD, not read":             `<!DOCTYPE configuration SYSTEM "gone.dtd">` + plain,
-		"another root":                       "<settings><group>" + property("k", want) + "</group></settings>",
+		"entity with markup": doctype(`<!ENTITY p '`+property("k", want)+`'>`, `<!ENTITY p "later">`) +
+			site("&p;"),
+		"external DTD, not read": `<!DOCTYPE configuration SYSTEM "gone.dtd">` + plain,
+		"another root":           "<settings><group>" + property("k", want) + "</group></settings>",
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder(t, "a.xml", text)

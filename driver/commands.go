@@ -59,7 +59,9 @@ func commands() []Program {
 var errJobOptions = Usagef("--dry-run and --overwrite are for jobs")
 
 // runShell runs fs or distcp, which find out for themselves whether the real client has to.
-func runShell(ctx context.Context, call *Call, args []string, run func(context.Context, []string, fsshell.Options) int) error {
+func runShell(
+	ctx context.Context, call *Call, args []string, run func(context.Context, []string, fsshell.Options) int,
+) error {
 	spaceOutCollections()
 	fallback := &shellFallback{call: call}
 	status := run(ctx, args, fsshell.Options{

@@ -40,7 +40,9 @@ type console struct {
 }
 
 func newConsole(d *driver, c *conf.Conf, o *options, program *Program) *console {
-	out := &console{stdout: d.stdout, stderr: d.stderr, dryRun: o.dryRun, said: map[string]bool{}, started: map[*status.Job]bool{}}
+	out := &console{
+		stdout: d.stdout, stderr: d.stderr, dryRun: o.dryRun, said: map[string]bool{}, started: map[*status.Job]bool{},
+	}
 	if o.quiet {
 		out.stderr = io.Discard
 	}
@@ -51,7 +53,8 @@ func newConsole(d *driver, c *conf.Conf, o *options, program *Program) *console 
 	heading := ""
 	if !program.command {
 		engine, _ := c.String(confstore.EngineKeyName, "local") // the runner reports a bad value
-		heading = fmt.Sprintf("%s %s: configuration %s, engine %s\n", d.name, program.Name, cmp.Or(c.Store().Dir(), "built in"), strings.TrimSpace(engine))
+		heading = fmt.Sprintf("%s %s: configuration %s, engine %s\n", d.name, program.Name,
+			cmp.Or(c.Store().Dir(), "built in"), strings.TrimSpace(engine))
 	}
 	out.layout = newPlainLog(out.stderr, heading)
 	return out
@@ -165,7 +168,8 @@ func describePlan(job *status.Job) string {
 		b.WriteString("splits:   known once the jobs before it have run\n")
 	} else {
 		fmt.Fprintf(&b, "splits:   %d in %s, from %s of %s\nreducers: %d\n", job.Splits,
-			english.Count(job.Maps, "map task"), english.Count(job.InputFiles, "file"), english.Count(job.InputBytes, "byte"), job.Reduces)
+			english.Count(job.Maps, "map task"), english.Count(job.InputFiles, "file"), english.Count(job.InputBytes, "byte"),
+			job.Reduces)
 	}
 	fmt.Fprintf(&b, "output:   %s\n", cmp.Or(job.Output, "(temporary)"))
 	return b.String()

@@ -10,14 +10,15 @@ import (
 	"gomr/runner/mr"
 )
 
-var lineCount = mr.Register("linecount", mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func(string, int64)) error {
-	var n int64
-	for range lines {
-		n++
-	}
-	emit(t.Input(), n)
-	return nil
-}).Fold(mr.Sum))
+var lineCount = mr.Register("linecount",
+	mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func(string, int64)) error {
+		var n int64
+		for range lines {
+			n++
+		}
+		emit(t.Input(), n)
+		return nil
+	}).Fold(mr.Sum))
 
 // This is a whole main function. The binary also gets the generic options and gomr's own commands.
 func Example() {

@@ -132,7 +132,8 @@ func (d *driver) fromJar(args []string) ([]string, error) {
 		}
 		return args, nil
 	}
-	return nil, refusef("%s is neither Hadoop's streaming jar nor its examples jar, and %s runs no Java; run it with Hadoop", jar, d.name)
+	return nil, refusef("%s is neither Hadoop's streaming jar nor its examples jar, and %s runs no Java; run it with "+
+		"Hadoop", jar, d.name)
 }
 
 const (
@@ -152,7 +153,8 @@ func mainClass(jar string) string {
 		return ""
 	}
 	const version = `[-.]?(?:[0-9*?][\w.*?-]*)?`
-	m := regexp.MustCompile(`^hadoop` + version + `(?:mapreduce-)?(streaming|examples)` + version + `\.?jar$`).FindStringSubmatch(filepath.Base(jar))
+	m := regexp.MustCompile(`^hadoop` + version + `(?:mapreduce-)?(streaming|examples)` + version + `\.?jar$`).
+		FindStringSubmatch(filepath.Base(jar))
 	switch {
 	case m == nil:
 		return ""

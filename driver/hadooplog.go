@@ -56,7 +56,8 @@ func logLevelOf(args []string) string {
 }
 
 func logLine(level, logger, text string) string {
-	return fmt.Sprintf("%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, strings.TrimRight(text, "\n"))
+	return fmt.Sprintf("%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger,
+		strings.TrimRight(text, "\n"))
 }
 
 func (l *hadoopLog) log(level, logger, text string) {

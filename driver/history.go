@@ -14,7 +14,8 @@ import (
 	"gomr/runner/status"
 )
 
-// runRecorded runs a program that runs jobs. It records them in the history, and hides sensitive values in its messages.
+// runRecorded runs a program that runs jobs. It records them in the history, and hides sensitive values in its
+// messages.
 func (d *driver) runRecorded(ctx context.Context, program *Program, call *Call) error {
 	start := time.Now()
 	w := &watchers{all: []status.Watcher{call.console}, console: call.console, conf: call.Conf}
@@ -46,7 +47,9 @@ func (d *driver) runRecorded(ctx context.Context, program *Program, call *Call) 
 	if err != nil && w.failed == nil { // the program itself failed, before its jobs or after
 		name := givenName(call)
 		if name != "" || !errors.As(err, new(usageError)) { // a slip in an unnamed command is not worth a record
-			w.Ended(&status.Job{ID: status.NewID(), Name: cmp.Or(name, program.Name), State: state, Err: err, Start: start, End: time.Now()})
+			w.Ended(&status.Job{
+				ID: status.NewID(), Name: cmp.Or(name, program.Name), State: state, Err: err, Start: start, End: time.Now(),
+			})
 		}
 	}
 	if recorder != nil {

@@ -80,7 +80,8 @@ func (d *driver) run(ctx context.Context) int {
 	case unsupported.Is(err):
 		err = d.handOverWhole(err)
 		if errors.Is(err, errHadoopVersion) {
-			_, err = fmt.Fprintf(d.stdout, "Hadoop %s\nThis is %s %s, which stands in for that version of Hadoop.\n", hadoopVersion, d.name, version())
+			_, err = fmt.Fprintf(d.stdout, "Hadoop %s\nThis is %s %s, which stands in for that version of Hadoop.\n",
+				hadoopVersion, d.name, version())
 		}
 	case err != nil:
 	case o.version:

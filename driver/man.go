@@ -16,7 +16,8 @@ func (d *driver) manPage() string {
 	fmt.Fprintf(&b, ".TH \"%s\" 1 \"\" \"gomr %s\" \"User Commands\"\n", roff(strings.ToUpper(d.name)), release)
 	fmt.Fprintf(&b, ".SH NAME\n%s \\- run MapReduce jobs as Hadoop does, on this machine or on YARN\n", name)
 	fmt.Fprintf(&b, ".SH SYNOPSIS\n%s\n", roff(strings.TrimPrefix(d.usage(nil), "Usage: ")))
-	fmt.Fprintf(&b, ".SH DESCRIPTION\n%s runs the program that its command line names, with the settings of Hadoop's site files.\n", name)
+	fmt.Fprintf(&b, ".SH DESCRIPTION\n%s runs the program that its command line names, with the settings of Hadoop's "+
+		"site files.\n", name)
 	b.WriteString("A job's output appears whole when it has succeeded, and otherwise not at all.\n")
 	b.WriteString("Standard output carries results only.\n")
 	b.WriteString(".SH OPTIONS\n" + verbatim(optionsHelp))

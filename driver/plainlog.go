@@ -25,7 +25,10 @@ type plainLog struct {
 
 func newPlainLog(out io.Writer, heading string) *plainLog {
 	f, isFile := out.(*os.File)
-	return &plainLog{out: out, terminal: isFile && term.IsTerminal(int(f.Fd())), heading: heading, progress: map[*status.Job]*progressLines{}}
+	return &plainLog{
+		out: out, terminal: isFile && term.IsTerminal(int(f.Fd())), heading: heading,
+		progress: map[*status.Job]*progressLines{},
+	}
 }
 
 // printf writes whole lines, below the heading and in place of the bar. There is nowhere to report its failure.
@@ -43,7 +46,8 @@ func (l *plainLog) notice(text string) { l.printf("%s\n", text) }
 
 func (l *plainLog) started(job *status.Job) {
 	l.progress[job] = new(progressLines)
-	l.printf("Running job: %s (%s): %s, %s\n", job.ID, job.Name, english.Count(job.Maps, "map task"), english.Count(job.Reduces, "reducer"))
+	l.printf("Running job: %s (%s): %s, %s\n", job.ID, job.Name, english.Count(job.Maps, "map task"),
+		english.Count(job.Reduces, "reducer"))
 }
 
 func (l *plainLog) changed(job *status.Job) {

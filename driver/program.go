@@ -80,7 +80,9 @@ func (c *Call) Run(ctx context.Context, steps ...*runner.Step) error {
 	if err := checkIgnored(c.Conf); err != nil && !c.console.hasStarted() && c.driver.realClient(c.Conf) != "" {
 		return err
 	}
-	r := runner.Runner{Conf: c.Conf, Watcher: c.watcher, Overwrite: c.options.overwrite, DryRun: c.DryRun, NumericIDs: c.driver.link != ""}
+	r := runner.Runner{
+		Conf: c.Conf, Watcher: c.watcher, Overwrite: c.options.overwrite, DryRun: c.DryRun, NumericIDs: c.driver.link != "",
+	}
 	r.KeepIn = func(jobID string) (string, error) { return history.NewKeptFolder(c.Conf, jobID) }
 	return r.Run(ctx, steps...)
 }
@@ -92,13 +94,14 @@ func (c *Call) Warnf(format string, args ...any) {
 
 // Job returns the program that runs one job as NAME IN... OUT. Its --help describes the keys.
 func Job(name, description string, job *mr.Named, keys ...conf.AnyKey) Program {
-	return Program{Name: name, Description: description, Usage: "IN... OUT", Keys: keys, Run: func(ctx context.Context, call *Call) error {
-		inputs, output, err := call.Paths()
-		if err != nil {
-			return err
-		}
-		return call.Run(ctx, &runner.Step{Job: job, Inputs: inputs, Output: output})
-	}}
+	return Program{Name: name, Description: description, Usage: "IN... OUT", Keys: keys,
+		Run: func(ctx context.Context, call *Call) error {
+			inputs, output, err := call.Paths()
+			if err != nil {
+				return err
+			}
+			return call.Run(ctx, &runner.Step{Job: job, Inputs: inputs, Output: output})
+		}}
 }
 
 // Paths reads the arguments as IN... OUT.

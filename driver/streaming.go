@@ -39,14 +39,16 @@ A command runs with no shell, in a folder of its own that holds only the side fi
 func streamingProgram() Program {
 	return Program{
 		Name: streamingName, Description: "Run a job whose mapper and reducer are executables, as Hadoop Streaming does.",
-		Usage: "-input PATH... -output DIR [-mapper COMMAND] [-reducer COMMAND] [options]", Help: streamingHelp, Options: streaming.Options,
-		Run: runStreaming,
+		Usage: "-input PATH... -output DIR [-mapper COMMAND] [-reducer COMMAND] [options]", Help: streamingHelp,
+		Options: streaming.Options,
+		Run:     runStreaming,
 	}
 }
 
 func runStreaming(ctx context.Context, call *Call) error {
 	if len(call.Args) > 0 {
-		return Usagef("unexpected argument %q; quote a command that has spaces, and join the names after -files with commas", call.Args[0])
+		return Usagef("unexpected argument %q; quote a command that has spaces, and join the names after -files with commas",
+			call.Args[0])
 	}
 	if len(call.Options) == 1 && call.Options["info"] != nil {
 		_, err := io.WriteString(call.Stdout, streamingHelp+"\n\n"+genericHelp)

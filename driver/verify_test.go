@@ -116,9 +116,11 @@ func TestVerifyGoPrograms(t *testing.T) {
 		status int
 		want   string
 	}{
-		"tables with headers":    {inTurn(step(table, "in", "out/csv"), step(columns, "in", "out/parquet")), 0, "same 8 lines"},
-		"a run reads an output":  {inTurn(step(sums, "in", "old"), step(sums, "old/part-*", "out")), 0, "same 6 lines"},
-		"a pattern over outputs": {inTurn(step(sums, "in", "out/a"), step(sums, "in", "out/b"), step(table, "out/*", "all")), 0, "same 12 lines"},
+		"tables with headers": {inTurn(step(table, "in", "out/csv"), step(columns, "in", "out/parquet")), 0,
+			"same 8 lines"},
+		"a run reads an output": {inTurn(step(sums, "in", "old"), step(sums, "old/part-*", "out")), 0, "same 6 lines"},
+		"a pattern over outputs": {inTurn(step(sums, "in", "out/a"), step(sums, "in", "out/b"), step(table, "out/*", "all")),
+			0, "same 12 lines"},
 		"outputs among inputs":   {inTurn(step(sums, "in", "in2"), step(sums, "in*", "out")), 2, "name them apart"},
 		"printed result":         {printing(sums), 0, "same 4 lines"},
 		"fragile printed result": {printing(counts), 1, `+ standard output: "a\t2"`},
@@ -151,7 +153,8 @@ func TestVerifyGoPrograms(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			old := filepath.Join("old", "part-r-00000")
-			if err := cmp.Or(os.WriteFile("in", []byte("ab\nb\nabc\nc\n"), 0o644), os.Mkdir("old", 0o755), os.WriteFile(old, []byte("old\n"), 0o644)); err != nil {
+			if err := cmp.Or(os.WriteFile("in", []byte("ab\nb\nabc\nc\n"), 0o644), os.Mkdir("old", 0o755),
+				os.WriteFile(old, []byte("old\n"), 0o644)); err != nil {
 				t.Fatal(err)
 			}
 			status, stdout, stderr := runMain(t, Program{Name: "own", Run: c.run}, "verify", "own")

@@ -40,7 +40,8 @@ var grepSearch = mr.RegisterFunc("grep-search", func(c *conf.Conf) (*mr.Job, err
 })
 
 // grepSort lists grepSearch's counts, the largest first.
-var grepSort = mr.Register("grep-sort", mr.Reduce(mr.MapPairs(byCount).ReadAs(mr.SequenceFile), listMatches).Reducers(1))
+var grepSort = mr.Register("grep-sort", mr.Reduce(mr.MapPairs(byCount).ReadAs(mr.SequenceFile), listMatches).
+	Reducers(1))
 
 type match struct {
 	Count int64 `mr:"desc"`

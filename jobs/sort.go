@@ -20,10 +20,12 @@ import (
 )
 
 var (
-	keyClassKey     = classKey("key", "-outKey")
-	valueClassKey   = classKey("value", "-outValue")
-	sampleKeysKey   = conf.IntKey("sort.sample.keys", 0, "The keys that sort samples for a total order. -totalOrder sets it.").Between(0, operand.MaxSample)
-	samplePlacesKey = conf.IntKey("sort.sample.places", 0, "The places that sort takes them from. -totalOrder sets it.").Between(0, operand.MaxSample)
+	keyClassKey   = classKey("key", "-outKey")
+	valueClassKey = classKey("value", "-outValue")
+	sampleKeysKey = conf.IntKey("sort.sample.keys", 0,
+		"The keys that sort samples for a total order. -totalOrder sets it.").Between(0, operand.MaxSample)
+	samplePlacesKey = conf.IntKey("sort.sample.places", 0, "The places that sort takes them from. -totalOrder sets it.").
+			Between(0, operand.MaxSample)
 )
 
 func sortableClass(name string) (writable.Type, error) {
@@ -35,7 +37,8 @@ func sortableClass(name string) (writable.Type, error) {
 }
 
 func classKey(part, option string) *conf.Key[writable.Type] {
-	return conf.ParsedKey("mapreduce.job.output."+part+".class", "BytesWritable", "The class of sort's "+part+"s. "+option+" sets it.", sortableClass).
+	return conf.ParsedKey("mapreduce.job.output."+part+".class", "BytesWritable",
+		"The class of sort's "+part+"s. "+option+" sets it.", sortableClass).
 		WhenUnset("the input's").Only(0) // other jobs pass over it
 }
 
@@ -126,9 +129,11 @@ var sortProgram = driver.Program{
   -outValue CLASS         the values' class, likewise
   -totalOrder P N PLACES  sort across the part files, by a sample of N keys from
                           up to PLACES places (0 for 100); P has no effect`,
-	Options:  map[string]int{"r": 1, "inFormat": 1, "outFormat": 1, "outKey": 1, "outValue": 1, "totalOrder": 3},
-	Defaults: map[string]string{format.InputFormatKey.Name: string(mr.SequenceFile), format.OutputFormatKey.Name: string(mr.SequenceFile)},
-	Run:      runSort,
+	Options: map[string]int{"r": 1, "inFormat": 1, "outFormat": 1, "outKey": 1, "outValue": 1, "totalOrder": 3},
+	Defaults: map[string]string{
+		format.InputFormatKey.Name: string(mr.SequenceFile), format.OutputFormatKey.Name: string(mr.SequenceFile),
+	},
+	Run: runSort,
 }
 
 func runSort(ctx context.Context, call *driver.Call) error {

@@ -55,9 +55,11 @@ func checkSkipped(call *driver.Call, step *runner.Step) error {
 	switch {
 	case skipped == 0:
 	case read == 0:
-		return fmt.Errorf("no line gave a reading, and %d were malformed; run without %s to see why", skipped, weather.SkipKey)
+		return fmt.Errorf("no line gave a reading, and %d were malformed; run without %s to see why", skipped,
+			weather.SkipKey)
 	default:
-		call.Warnf("%s: skipped %d of %d lines as malformed", weather.SkipKey, skipped, skipped+read+counts.Get(weather.NoDegree))
+		call.Warnf("%s: skipped %d of %d lines as malformed", weather.SkipKey, skipped,
+			skipped+read+counts.Get(weather.NoDegree))
 	}
 	return nil
 }

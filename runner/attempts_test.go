@@ -86,8 +86,11 @@ func TestFailedReducerIsRetried(t *testing.T) {
 		return nil
 	})
 	parts, status, err := runOnFiles(t, job, troubledFiles)
-	wantCountedOnce(t, parts, status, err, map[counters.Name]int64{counters.FailedReduces: 1, counters.ReduceOutputRecords: 4})
-	if _, _, err := runOnFiles(t, job, troubledFiles, "mapreduce.reduce.maxattempts=1"); err == nil || !strings.Contains(err.Error(), `key "bad": flaky`) {
+	wantCountedOnce(t, parts, status, err, map[counters.Name]int64{
+		counters.FailedReduces: 1, counters.ReduceOutputRecords: 4,
+	})
+	if _, _, err := runOnFiles(t, job, troubledFiles, "mapreduce.reduce.maxattempts=1"); err == nil ||
+		!strings.Contains(err.Error(), `key "bad": flaky`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -97,7 +100,8 @@ func TestPermanentErrorIsNotRetried(t *testing.T) {
 	cause := errors.New("malformed")
 	job := troubledMap(func(*mr.Task, func([]byte, int64)) error { return mr.Permanent(cause) }).Fold(mr.Sum)
 	_, status, err := runOnFiles(t, job, troubledFiles, "mapreduce.input.fileinputformat.split.maxsize=1")
-	if !errors.Is(err, cause) || !strings.HasSuffix(err.Error(), "in1:2: malformed") || status.Counters.Get(counters.FailedMaps) != 1 {
+	if !errors.Is(err, cause) || !strings.HasSuffix(err.Error(), "in1:2: malformed") ||
+		status.Counters.Get(counters.FailedMaps) != 1 {
 		t.Errorf("got %v after %d failures", err, status.Counters.Get(counters.FailedMaps))
 	}
 }
@@ -130,7 +134,8 @@ func TestStuckAttemptIsAbandoned(t *testing.T) {
 					emit([]byte("ghost"), 1)
 					return nil
 				}).Fold(mr.Sum)
-				parts, status, err := runOnFiles(t, job, troubledFiles, append(slices.Clip(c.settings), "mapreduce.job.reduces="+reducers)...)
+				parts, status,
+					err := runOnFiles(t, job, troubledFiles, append(slices.Clip(c.settings), "mapreduce.job.reduces="+reducers)...)
 				wantCountedOnce(t, parts, status, err, map[counters.Name]int64{counters.LaunchedMaps: 3, c.ended: 1})
 			})
 		}
@@ -163,14 +168,16 @@ func TestSortFactorWidensAMerge(t *testing.T) {
 	}
 	job := troubledMap(nil).Sort()
 	spilled := func(settings ...string) int64 {
-		_, status, err := runOnFiles(t, job, []string{content.String()}, append(settings, "mapreduce.map.sort.spill.percent=0.01",
-			"mapreduce.task.io.sort.mb=8", "mapreduce.local.map.tasks.maximum=1", "mapreduce.local.reduce.tasks.maximum=1")...)
+		_, status, err := runOnFiles(t, job, []string{content.String()},
+			append(settings, "mapreduce.map.sort.spill.percent=0.01",
+				"mapreduce.task.io.sort.mb=8", "mapreduce.local.map.tasks.maximum=1", "mapreduce.local.reduce.tasks.maximum=1")...)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return status.Counters.Get(counters.SpilledRecords)
 	}
-	wide, unset, same := spilled("mapreduce.task.io.sort.factor=1000"), spilled(), spilled("mapreduce.task.io.sort.factor=10")
+	wide, unset, same := spilled("mapreduce.task.io.sort.factor=1000"), spilled(),
+		spilled("mapreduce.task.io.sort.factor=10")
 	if wide == 0 || wide > records || unset <= wide || same != unset {
 		t.Errorf("%d, %d and %d records were spilled", wide, unset, same)
 	}
@@ -197,14 +204,16 @@ func TestJobFaultsAreNamed(t *testing.T) {
 	calm := troubledMap(func(*mr.Task, func([]byte, int64)) error { return nil })
 	for want, job := range map[string]*mr.Job{
 		`to reducer 2, but there are 2`: calm.Partition(func([]byte, int) int { return 2 }).Sort().Reducers(2),
-		"it must keep the keys in order": calm.Combine(func(_ *mr.Task, _ iter.Seq[*mr.Group[[]byte, int64]], emit func([]byte, int64)) error {
+		"it must keep the keys in order": calm.Combine(func(_ *mr.Task, _ iter.Seq[*mr.Group[[]byte, int64]],
+			emit func([]byte, int64)) error {
 			emit([]byte("b"), 1)
 			emit([]byte("a"), 1)
 			return nil
 		}).Sort(),
 		"mapreduce.job.counters.max": calm.Sort().Set("mapreduce.job.counters.max", "0"),
 	} {
-		if parts, _, err := runOnFiles(t, job, troubledFiles); parts != nil || err == nil || !strings.Contains(err.Error(), want) {
+		if parts, _, err := runOnFiles(t, job, troubledFiles); parts != nil || err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %q, %v; want %q", parts, err, want)
 		}
 	}

@@ -25,7 +25,9 @@ import (
 var engineJobs atomic.Int32
 
 // runOnFiles runs a job over files with the given contents, and returns the contents of its part files.
-func runOnFiles(t *testing.T, job *mr.Job, files []string, settings ...string) (parts []string, _ *status.Job, _ error) {
+func runOnFiles(
+	t *testing.T, job *mr.Job, files []string, settings ...string,
+) (parts []string, _ *status.Job, _ error) {
 	t.Helper()
 	dir, c := t.TempDir(), conf.New()
 	c.Set("hadoop.tmp.dir", dir)
@@ -33,7 +35,9 @@ func runOnFiles(t *testing.T, job *mr.Job, files []string, settings ...string) (
 		key, value, _ := strings.Cut(setting, "=")
 		c.Define(key, value)
 	}
-	step := &runner.Step{Job: mr.Register(fmt.Sprint("engine test ", engineJobs.Add(1)), job), Output: filepath.Join(dir, "out")}
+	step := &runner.Step{
+		Job: mr.Register(fmt.Sprint("engine test ", engineJobs.Add(1)), job), Output: filepath.Join(dir, "out"),
+	}
 	for i, content := range files {
 		step.Inputs = append(step.Inputs, filepath.Join(dir, fmt.Sprint("in", i)))
 		if err := os.WriteFile(step.Inputs[i], []byte(content), 0o644); err != nil {
@@ -182,7 +186,8 @@ func TestSettingsNeverChangeAnswers(t *testing.T) {
 			t.Fatalf("seed %d, %s, %v: the output is not the model's", seed, kind.name, settings)
 		}
 		for name, want := range map[counters.Name]int64{
-			counters.MapInputRecords: records, counters.MapOutputRecords: records, counters.ReduceInputGroups: int64(len(values)),
+			counters.MapInputRecords: records, counters.MapOutputRecords: records,
+			counters.ReduceInputGroups:   int64(len(values)),
 			counters.ReduceOutputRecords: int64(strings.Count(strings.Join(got, ""), "\n")),
 		} {
 			if got := job.Counters.Get(name); got != want {
@@ -228,7 +233,8 @@ func TestMapOnlyPartsFollowHadoopsSplits(t *testing.T) {
 func TestCombinedSplitSizeOfZeroIsNoLimit(t *testing.T) {
 	files := slices.Repeat([]string{"a\nb\n"}, 40)
 	_, job, err := runOnFiles(t, fieldsAs(func([]byte) int { return 1 }).Fold(mr.Sum), files,
-		"mapreduce.job.inputformat.class=combinetext", "mapreduce.input.fileinputformat.split.maxsize=0", "mapreduce.local.map.tasks.maximum=1",
+		"mapreduce.job.inputformat.class=combinetext", "mapreduce.input.fileinputformat.split.maxsize=0",
+		"mapreduce.local.map.tasks.maximum=1",
 		"mapreduce.local.reduce.tasks.maximum=1")
 	if err != nil || job.Splits != len(files) || job.Maps >= len(files) {
 		t.Errorf("%d splits in %d tasks, %v", job.Splits, job.Maps, err)

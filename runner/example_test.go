@@ -13,19 +13,21 @@ import (
 	"gomr/runner/mr"
 )
 
-var squares = mr.Register("squares", mr.MapRange(4, func(_ *mr.Task, numbers iter.Seq[int64], emit func(int64, int64)) error {
-	for n := range numbers {
-		emit(n, n*n)
-	}
-	return nil
-}).Only().WriteAs(mr.SequenceFile))
+var squares = mr.Register("squares",
+	mr.MapRange(4, func(_ *mr.Task, numbers iter.Seq[int64], emit func(int64, int64)) error {
+		for n := range numbers {
+			emit(n, n*n)
+		}
+		return nil
+	}).Only().WriteAs(mr.SequenceFile))
 
-var total = mr.Register("total", mr.MapPairs(func(_ *mr.Task, pairs iter.Seq2[int64, int64], emit func(string, int64)) error {
-	for _, square := range pairs {
-		emit("total", square)
-	}
-	return nil
-}).ReadAs(mr.SequenceFile).Fold(mr.Sum))
+var total = mr.Register("total",
+	mr.MapPairs(func(_ *mr.Task, pairs iter.Seq2[int64, int64], emit func(string, int64)) error {
+		for _, square := range pairs {
+			emit("total", square)
+		}
+		return nil
+	}).ReadAs(mr.SequenceFile).Fold(mr.Sum))
 
 // The first job has no Output, so what it writes is temporary.
 func Example() {

@@ -40,7 +40,9 @@ type faultyFS struct {
 // faultyURI returns the URI under which one run finds dir through f.
 func faultyURI(dir fs.Path, f *faults) (string, *faultyFS) {
 	authority := rand.Text()
-	system := &faultyFS{faults: f, uri: "faulty://" + authority, inner: dir.FS, unsynced: map[string]bool{}, output: dir.Join("out").Name}
+	system := &faultyFS{
+		faults: f, uri: "faulty://" + authority, inner: dir.FS, unsynced: map[string]bool{}, output: dir.Join("out").Name,
+	}
 	faultySystems.Store(authority, system)
 	return system.uri + dir.Name, system
 }
@@ -136,7 +138,8 @@ func (f *faultyFS) RemoveAll(ctx context.Context, name string) error {
 		}
 	}
 	f.mu.Lock()
-	if parent := path.Dir(f.output); path.Base(name) == "part-r-00002" && f.unsynced[parent] { // only the old result has one
+	if parent := path.Dir(f.output); path.Base(name) == "part-r-00002" && f.unsynced[parent] {
+		// Only the old result has one.
 		f.exposed = append(f.exposed, parent)
 	}
 	f.mu.Unlock()

@@ -69,7 +69,9 @@ func TestFaultAtEachRequestOnS3(t *testing.T) {
 
 func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3) {
 	run := func(c *conf.Conf, in, out string, overwrite bool) error {
-		return (&Runner{Conf: c, Overwrite: overwrite}).Run(t.Context(), &Step{Job: faultJob, Inputs: []string{t.dir.Join(in).URI()}, Output: t.dir.Join(out).URI()})
+		return (&Runner{Conf: c, Overwrite: overwrite}).Run(t.Context(), &Step{
+			Job: faultJob, Inputs: []string{t.dir.Join(in).URI()}, Output: t.dir.Join(out).URI(),
+		})
 	}
 	t.write("in", tree{"words": "a\nb\na\n"})
 	var before tree
@@ -83,17 +85,20 @@ func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3)
 	delete(out, published.PublishingName)
 	_, isMarked := out[published.SuccessName]
 	switch {
-	case err == nil && (isHalf || !out.is(newResult)), (isMarked || !isHalf) && !out.is(newResult) && !maps.Equal(out, before):
+	case err == nil && (isHalf || !out.is(newResult)), (isMarked || !isHalf) && !out.is(newResult) &&
+		!maps.Equal(out, before):
 		t.Fatalf("after a fault at %s (%v) the output is %q", f.hit, err, out)
 	case isHalf:
 		for _, input := range []string{"out", "o*/part-*"} {
-			if err := run(t.conf, input, "reader", false); err == nil || len(out) > 0 && !strings.Contains(err.Error(), "being published") {
+			if err := run(t.conf, input, "reader", false); err == nil || len(out) > 0 &&
+				!strings.Contains(err.Error(), "being published") {
 				t.Fatalf("after a fault at %s a reader of %s got %v", f.hit, input, err)
 			}
 		}
 	}
 
-	t.must(published.Work(t.dir.Join("out"), published.LockWork).RemoveAll(t.Context())) // its holder, this process, would be dead
+	// Its holder, this process, would be dead.
+	t.must(published.Work(t.dir.Join("out"), published.LockWork).RemoveAll(t.Context()))
 	var want error
 	if !t.overwrite && (isHalf || out != nil) {
 		want = ErrOutputTaken

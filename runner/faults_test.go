@@ -16,18 +16,21 @@ import (
 	"gomr/runner/mr"
 )
 
-var faultJob = mr.Register("fault test", mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int64)) error {
-	for line := range lines {
-		emit(line, 1)
-	}
-	return nil
-}).Fold(mr.Sum).Reducers(2))
+var faultJob = mr.Register("fault test",
+	mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int64)) error {
+		for line := range lines {
+			emit(line, 1)
+		}
+		return nil
+	}).Fold(mr.Sum).Reducers(2))
 
 // A tree is a folder's files by name, and nil for a missing folder.
 type tree map[string]string
 
 var (
-	oldResult = tree{"_SUCCESS": "", "part-r-00000": "old\t1\n", "part-r-00001": "older\t1\n", "part-r-00002": "oldest\t1\n"}
+	oldResult = tree{
+		"_SUCCESS": "", "part-r-00000": "old\t1\n", "part-r-00001": "older\t1\n", "part-r-00002": "oldest\t1\n",
+	}
 	newResult = tree{"_SUCCESS": "", "part-r-00000": "a\t2\n", "part-r-00001": "b\t1\n"}
 )
 
@@ -109,7 +112,8 @@ func (t faultTrial) run(f *faults) bool {
 		aside = t.read(".out.gomr-old")
 	}
 	asItWas := out.is(before) || out == nil && aside.is(before) && (!t.exchange || t.old != "out")
-	mayNotKnow := f.kind == death || f.kind == unanswered && strings.Contains(f.hit, ", exchange ") // no system call loses its answer
+	// No system call loses its answer.
+	mayNotKnow := f.kind == death || f.kind == unanswered && strings.Contains(f.hit, ", exchange ")
 	switch published := out.is(newResult); {
 	case !published && !asItWas:
 		t.Fatalf("after a fault at %s (%v) the output is %q, and beside it %q", f.hit, err, out, aside)
@@ -121,7 +125,9 @@ func (t faultTrial) run(f *faults) bool {
 
 	// Even a run that is refused, for want of input, must bring the old result back.
 	if out == nil && before != nil {
-		err := (&Runner{Conf: t.conf}).Run(t.Context(), &Step{Job: faultJob, Inputs: []string{t.dir.Join("none").URI()}, Output: t.dir.Join("out").URI()})
+		err := (&Runner{Conf: t.conf}).Run(t.Context(), &Step{
+			Job: faultJob, Inputs: []string{t.dir.Join("none").URI()}, Output: t.dir.Join("out").URI(),
+		})
 		out = t.read("out")
 		if !errors.Is(err, ErrNoInput) || !out.is(before) {
 			t.Fatalf("after a fault at %s the next run gave %v and left %q", f.hit, err, out)

@@ -67,15 +67,16 @@ var graphJobs atomic.Int32
 
 // appending returns a job that calls visit in each map task, and adds its own name to each line.
 func appending(name string, visit func(t *mr.Task) error) *mr.Named {
-	return mr.Register(fmt.Sprint("graph test ", graphJobs.Add(1)), mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func(string, mr.Null)) error {
-		for line := range lines {
-			emit(string(line)+" "+name, mr.Null{})
-		}
-		if visit == nil {
-			return nil
-		}
-		return mr.Permanent(visit(t))
-	}).Sort().Set("mapreduce.job.name", name))
+	return mr.Register(fmt.Sprint("graph test ", graphJobs.Add(1)),
+		mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func(string, mr.Null)) error {
+			for line := range lines {
+				emit(string(line)+" "+name, mr.Null{})
+			}
+			if visit == nil {
+				return nil
+			}
+			return mr.Permanent(visit(t))
+		}).Sort().Set("mapreduce.job.name", name))
 }
 
 func from(steps ...*runner.Step) []*runner.Step { return steps }
@@ -84,8 +85,12 @@ func TestDiamondLeavesOnlyItsFinalOutput(t *testing.T) {
 	b := newBench(t, "x\n")
 	var runs atomic.Int32
 	top := &runner.Step{Job: appending("top", func(*mr.Task) error { runs.Add(1); return nil }), Inputs: b.in()}
-	left, right := &runner.Step{Job: appending("left", nil), From: from(top)}, &runner.Step{Job: appending("right", nil), From: from(top)}
-	if err := b.Run(t.Context(), &runner.Step{Job: appending("end", nil), Inputs: b.in(), From: from(left, right), Output: b.path("out")}); err != nil {
+	left, right := &runner.Step{Job: appending("left", nil), From: from(top)}, &runner.Step{
+		Job: appending("right", nil), From: from(top),
+	}
+	if err := b.Run(t.Context(), &runner.Step{
+		Job: appending("end", nil), Inputs: b.in(), From: from(left, right), Output: b.path("out"),
+	}); err != nil {
 		t.Fatal(err)
 	}
 	b.wantOutput("out", "x end\nx top left end\nx top right end\n")
@@ -120,7 +125,9 @@ func TestFailureSkipsDependantsAndListsEachState(t *testing.T) {
 	never := func(*mr.Task) error { t.Error("a dependant ran"); return nil }
 	bad := &runner.Step{Job: appending("bad", func(*mr.Task) error { return broken }), Inputs: b.in()}
 	child := &runner.Step{Job: appending("child", never), From: from(bad)}
-	grandchild := &runner.Step{Job: appending("grandchild", never), Inputs: b.in(), After: from(child), Output: b.path("a")}
+	grandchild := &runner.Step{
+		Job: appending("grandchild", never), Inputs: b.in(), After: from(child), Output: b.path("a"),
+	}
 	err := b.Run(t.Context(), grandchild,
 		&runner.Step{Job: appending("good", nil), Inputs: b.in(), Output: b.path("b")},
 		&runner.Step{Job: appending("worse", func(*mr.Task) error { return errors.New("also broken") }), Inputs: b.in()})
@@ -128,7 +135,8 @@ func TestFailureSkipsDependantsAndListsEachState(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	for _, want := range []string{
-		"job bad: ", "\n  bad: FAILED\n", "\n  " + child.Job.Name() + ": DEPENDENT_FAILED\n", "\n  " + grandchild.Job.Name() + ": DEPENDENT_FAILED\n",
+		"job bad: ", "\n  bad: FAILED\n", "\n  " + child.Job.Name() + ": DEPENDENT_FAILED\n", "\n  " + grandchild.Job.Name() +
+			": DEPENDENT_FAILED\n",
 		"\n  good: SUCCEEDED\n", "\n  worse: FAILED: ", "also broken",
 	} {
 		if !strings.Contains(err.Error(), want) {
@@ -154,10 +162,12 @@ func TestBadGraphsAreRefusedUpFront(t *testing.T) {
 		"a cycle":                   {from(step("in", "c"), one), "wait for each other"},
 		"a cycle through paths":     {from(step("a", "b"), step("b", "a")), "wait for each other"},
 		"one output inside another": {from(step("in", "a"), step("in", "a/b")), "overlap"},
-		"a taken output":            {from(step("in", "a"), &runner.Step{Job: job, Inputs: []string{b.path("a")}, Output: b.tmp}), "already exists"},
-		"a missing input":           {from(step("in", "a"), step("missing", "b")), "does not exist"},
-		"no job":                    {from(&runner.Step{}), "no job"},
-		"no step":                   {from(&runner.Step{Job: job, From: from(nil)}), "is nil"},
+		"a taken output": {from(step("in", "a"), &runner.Step{
+			Job: job, Inputs: []string{b.path("a")}, Output: b.tmp,
+		}), "already exists"},
+		"a missing input": {from(step("in", "a"), step("missing", "b")), "does not exist"},
+		"no job":          {from(&runner.Step{}), "no job"},
+		"no step":         {from(&runner.Step{Job: job, From: from(nil)}), "is nil"},
 	} {
 		if err := b.Run(t.Context(), c.steps...); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
@@ -168,13 +178,18 @@ func TestBadGraphsAreRefusedUpFront(t *testing.T) {
 
 func TestTemporaryFoldersAlwaysGo(t *testing.T) {
 	for _, output := range []string{"", "out"} {
-		for trouble, want := range map[string]string{"none": "", "Prepare": "panic: oops", "Read": "oops", "cancel": "context canceled"} {
+		for trouble, want := range map[string]string{
+			"none": "", "Prepare": "panic: oops", "Read": "oops", "cancel": "context canceled",
+		} {
 			t.Run(output+" "+trouble, func(t *testing.T) {
 				b := newBench(t, "x\n")
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				var seen string
-				first := &runner.Step{Job: appending("first", nil), Inputs: b.in(), Read: func(dir fs.Path) error { seen = dir.Name; return nil }}
+				first := &runner.Step{Job: appending("first", nil), Inputs: b.in(), Read: func(dir fs.Path) error {
+					seen = dir.Name
+					return nil
+				}}
 				last := &runner.Step{From: from(first), Job: appending("last", func(t *mr.Task) error {
 					if trouble == "cancel" {
 						cancel()
@@ -215,7 +230,8 @@ func TestIndependentJobsShareOneBudget(t *testing.T) {
 	b.Conf.Define("mapreduce.map.speculative", "false")
 	var running atomic.Int32
 	full := make(chan struct{})
-	open := sync.OnceFunc(func() { time.AfterFunc(50*time.Millisecond, func() { close(full) }) }) // time for one too many to start
+	// Time for one too many to start.
+	open := sync.OnceFunc(func() { time.AfterFunc(50*time.Millisecond, func() { close(full) }) })
 	job := appending("job", func(*mr.Task) error {
 		defer running.Add(-1)
 		if n := running.Add(1); n > slots {
@@ -271,7 +287,9 @@ func TestFromLeavesOutWhatWasSetAside(t *testing.T) {
 		steps := []*runner.Step{{Job: appending("b", nil), From: from(first), Output: b.path("out")}}
 		if output != "" {
 			first.Output = b.path(output)
-			steps = append(steps, &runner.Step{Job: appending("c", nil), Inputs: []string{b.path("first/rejected-*")}, Output: b.path("aside")})
+			steps = append(steps, &runner.Step{
+				Job: appending("c", nil), Inputs: []string{b.path("first/rejected-*")}, Output: b.path("aside"),
+			})
 		}
 		if err := b.Run(t.Context(), steps...); err != nil {
 			t.Fatal(err)
@@ -285,11 +303,15 @@ func TestFromLeavesOutWhatWasSetAside(t *testing.T) {
 
 func TestFromLeavesOtherInputsWhole(t *testing.T) {
 	b := newBench(t, "x\n")
-	if err := b.Run(t.Context(), &runner.Step{Job: appending("old", nil), Inputs: b.in(), Output: b.path("all")}); err != nil {
+	if err := b.Run(t.Context(), &runner.Step{
+		Job: appending("old", nil), Inputs: b.in(), Output: b.path("all"),
+	}); err != nil {
 		t.Fatal(err)
 	}
 	today := &runner.Step{Job: appending("new", nil), Inputs: b.in()}
-	sum := &runner.Step{Job: appending("sum", nil), Inputs: []string{b.path("all")}, From: from(today), Output: b.path("all/_sum")}
+	sum := &runner.Step{
+		Job: appending("sum", nil), Inputs: []string{b.path("all")}, From: from(today), Output: b.path("all/_sum"),
+	}
 	if err := b.Run(t.Context(), sum); err != nil {
 		t.Fatal(err)
 	}

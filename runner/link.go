@@ -32,7 +32,8 @@ func (g *graph) connect() error {
 			continue
 		}
 		if n.Output != "" || len(n.inputs) == 0 {
-			return conf.Errorf("job %s has While, so it needs an input and no Output; let a further step write the result", n.Job.Name())
+			return conf.Errorf("job %s has While, so it needs an input and no Output; let a further step write the result",
+				n.Job.Name())
 		}
 		n.again = input{producer: n, emitted: true}
 		readers[n] = append(readers[n], reader{n, &n.again, len(n.inputs) - 1})
@@ -64,7 +65,9 @@ func (n *node) handTo(readers []reader) error {
 		}
 	}
 	w := own.Writing
-	wantsText := n.Read != nil && !slices.ContainsFunc(readings, func(r raw.Reading) bool { return link.Check(w, format.Text, r) != nil })
+	wantsText := n.Read != nil && !slices.ContainsFunc(readings, func(r raw.Reading) bool {
+		return link.Check(w, format.Text, r) != nil
+	})
 	if n.Output == "" && !w.Fixed && !wantsText {
 		n.format = formatOf[link.Choose(w, readings)]
 	}

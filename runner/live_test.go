@@ -82,7 +82,8 @@ func TestHotKeyIsNamedThoughItsReducerNeverSucceeds(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), c.cause) {
 				t.Errorf("the job ended with %v", err)
 			}
-			if !strings.Contains(said, "Records for each reducer: 500 9500\n") || !strings.Contains(said, `keys: "b" (9000), "d" (500).`) {
+			if !strings.Contains(said, "Records for each reducer: 500 9500\n") ||
+				!strings.Contains(said, `keys: "b" (9000), "d" (500).`) {
 				t.Errorf("the job said\n%s", said)
 			}
 		})
@@ -113,14 +114,15 @@ func TestRunningMapperShowsWhatItHasReallyRead(t *testing.T) {
 	}
 }
 
-var failOnBad = mr.Register("fail on a bad line", mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], _ func([]byte, int64)) error {
-	for line := range lines {
-		if string(line) == "bad" {
-			return errors.New("a bad line")
+var failOnBad = mr.Register("fail on a bad line",
+	mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], _ func([]byte, int64)) error {
+		for line := range lines {
+			if string(line) == "bad" {
+				return errors.New("a bad line")
+			}
 		}
-	}
-	return nil
-}).Only())
+		return nil
+	}).Only())
 
 func TestFailedAttemptNamesTheSplitThatItWasReading(t *testing.T) {
 	t.Parallel()

@@ -23,7 +23,9 @@ func TestAJobGivesBackEveryPage(t *testing.T) {
 		return mr.Permanent(errors.New("too late"))
 	})
 	copying := fieldsAs(func(v []byte) []byte { return v })
-	for name, job := range map[string]*mr.Job{"sorted": copying.Sort(), "map-only": copying.Only(), "failed": failing.Sort()} {
+	for name, job := range map[string]*mr.Job{
+		"sorted": copying.Sort(), "map-only": copying.Only(), "failed": failing.Sort(),
+	} {
 		before := mem.Lent()
 		_, _, err := runOnFiles(t, job, []string{input}, "mapreduce.task.io.sort.mb=1")
 		if (err != nil) != (name == "failed") {
@@ -45,7 +47,8 @@ func TestLongRecordsNarrowAMerge(t *testing.T) {
 		files = append(files, fmt.Sprint(i, " ", strings.Repeat("v", 3<<20), "\n"))
 	}
 	job := fieldsAs(func(v []byte) []byte { return v }).Sort()
-	got, status, err := runOnFiles(t, job, files, "mapreduce.task.io.sort.mb=1", "mapreduce.local.map.tasks.maximum=1", "mapreduce.local.reduce.tasks.maximum=1")
+	got, status, err := runOnFiles(t, job, files, "mapreduce.task.io.sort.mb=1", "mapreduce.local.map.tasks.maximum=1",
+		"mapreduce.local.reduce.tasks.maximum=1")
 	if err != nil || got[0] != strings.ReplaceAll(strings.Join(files, ""), " ", "\t") {
 		t.Fatalf("got %.100q, %v", got, err)
 	}

@@ -33,7 +33,9 @@ func TestASecondPassFails(t *testing.T) {
 			emit(count(lines), count(lines))
 			return nil
 		}).Only(),
-		"a reduce function's groups": reducing(func(groups numberGroups, emit func([]byte, int)) { emit(nil, count(groups)+count(groups)) }),
+		"a reduce function's groups": reducing(func(groups numberGroups, emit func([]byte, int)) {
+			emit(nil, count(groups)+count(groups))
+		}),
 		"a group's values can": reducing(func(groups numberGroups, emit func([]byte, int)) {
 			for g := range groups {
 				emit(g.Key, count(g.Values())+count(g.Values()))

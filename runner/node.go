@@ -63,7 +63,9 @@ type input struct {
 
 func (n *node) newStatus() *status.Job {
 	name := n.nameIn(cmp.Or(n.Conf, n.graph.Conf))
-	return &status.Job{ID: status.NewID(), Name: name, Inputs: n.Inputs, Output: n.Output, State: status.Planned, Start: time.Now()}
+	return &status.Job{
+		ID: status.NewID(), Name: name, Inputs: n.Inputs, Output: n.Output, State: status.Planned, Start: time.Now(),
+	}
 }
 
 // nameIn returns the name that c gives the job, or else the one that it is registered under.
@@ -146,7 +148,9 @@ func (n *node) divide(ctx context.Context) error {
 }
 
 func setByRun(c *conf.Conf, key, value string) {
-	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Code, Option: "the run"}, Name: key, Value: value, Literal: true})
+	c.Store().Put(confstore.Setting{
+		Source: confstore.Source{Layer: confstore.Code, Option: "the run"}, Name: key, Value: value, Literal: true,
+	})
 }
 
 func (n *node) warn(text string) { n.graph.watcher.Notice(n.Status, "warning: "+text) }
@@ -187,7 +191,8 @@ func (n *node) sample(ctx context.Context, c *conf.Conf) error {
 	return n.Job.Prepare(t, systems)
 }
 
-var successKey = conf.BoolKey("mapreduce.fileoutputcommitter.marksuccessfuljobs", true, "Whether an output gets a _SUCCESS file.")
+var successKey = conf.BoolKey("mapreduce.fileoutputcommitter.marksuccessfuljobs", true,
+	"Whether an output gets a _SUCCESS file.")
 
 func (n *node) describe() {
 	s := n.Status

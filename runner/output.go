@@ -95,7 +95,8 @@ func (n *node) checkNothingIsLost(ctx context.Context) error {
 	}
 	entries, err := n.folder.Dir.List(ctx)
 	if slices.ContainsFunc(entries, func(e fs.Entry) bool { return !fs.IsHidden(e.Name) }) {
-		return commit.Taken(fmt.Errorf("the tasks wrote files for %s, which exists; remove it, or pass --overwrite", n.target))
+		return commit.Taken(fmt.Errorf("the tasks wrote files for %s, which exists; remove it, or pass --overwrite",
+			n.target))
 	}
 	return err
 }
@@ -160,7 +161,8 @@ func (n *node) checkNotFromNothing(ctx context.Context) error {
 	if err != nil || !holdsRecords(ctx, fs.Entry{Path: n.target, Info: info}) {
 		return nil //nolint:nilerr // the committer reports any trouble with the target
 	}
-	return commit.Taken(fmt.Errorf("--overwrite will not replace %s: it has records, and the job's input had none; if that is right, pass -D%s=true",
+	return commit.Taken(fmt.Errorf("--overwrite will not replace %s: it has records, and the job's input had none; if "+
+		"that is right, pass -D%s=true",
 		n.target, emptyInputKey))
 }
 
@@ -168,7 +170,9 @@ func (n *node) checkNotFromNothing(ctx context.Context) error {
 // filtered all of them out.
 func (n *node) hadRecords() bool {
 	read := n.Status.Counters.Get(counters.MapInputRecords)
-	counted := slices.ContainsFunc(n.Status.Counters, func(v counters.Value) bool { return v.Name == counters.MapInputRecords })
+	counted := slices.ContainsFunc(n.Status.Counters, func(v counters.Value) bool {
+		return v.Name == counters.MapInputRecords
+	})
 	if read > 0 || !counted && n.Status.InputBytes > 0 { // YARN may have kept its counters to itself
 		return true
 	}

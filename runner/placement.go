@@ -19,7 +19,8 @@ import (
 
 var (
 	localInputKey = conf.SizeKey("gomr.local.input.max", 0,
-		"A run that is bound for YARN stays on this machine if its input files are no larger than this together; 0 for never.").
+		"A run that is bound for YARN stays on this machine if its input files are no larger than this together; 0 for "+
+			"never.").
 		AtLeast(0).Only(confstore.YARN)
 	localRunsKey = conf.IntKey("gomr.local.runs.max", 0,
 		"The most runs of one user on this machine at once. Further ones wait their turn.").
@@ -106,8 +107,9 @@ func (g *graph) engineForSize(ctx context.Context, most int64) confstore.Engines
 			return confstore.YARN
 		}
 	}
-	g.watcher.Notice(g.nodes[0].Status, fmt.Sprintf("Running on this machine and not on YARN: the input has %d bytes, and %s is %d",
-		total, localInputKey, most))
+	g.watcher.Notice(g.nodes[0].Status,
+		fmt.Sprintf("Running on this machine and not on YARN: the input has %d bytes, and %s is %d",
+			total, localInputKey, most))
 	return confstore.Local
 }
 
@@ -157,8 +159,9 @@ func (g *graph) awaitTurn(ctx context.Context) error {
 	dir, waited := filepath.Join(strings.TrimPrefix(temp, "file:"), fmt.Sprint("gomr-turns-", os.Geteuid())), false
 	own, err := turn.Take(ctx, dir, most, func(ahead int) {
 		waited = true
-		g.watcher.Notice(g.nodes[0].Status, fmt.Sprintf("Waiting for a turn: this run is number %d in the queue, and %s is %d",
-			ahead-most+1, localRunsKey, most))
+		g.watcher.Notice(g.nodes[0].Status,
+			fmt.Sprintf("Waiting for a turn: this run is number %d in the queue, and %s is %d",
+				ahead-most+1, localRunsKey, most))
 	})
 	if err != nil {
 		return fmt.Errorf("wait for a turn under %s: %w", localRunsKey, err)

@@ -35,7 +35,8 @@ func describeLoads(loads []int64) string {
 		return "Records for each reducer: " + strings.Trim(fmt.Sprint(loads), "[]")
 	}
 	sorted := slices.Sorted(slices.Values(loads))
-	return fmt.Sprintf("Records for each reducer: least %d, median %d, most %d", sorted[0], sorted[len(sorted)/2], sorted[len(sorted)-1])
+	return fmt.Sprintf("Records for each reducer: least %d, median %d, most %d", sorted[0], sorted[len(sorted)/2],
+		sorted[len(sorted)-1])
 }
 
 // describeSkew gives advice on the busiest reducer.

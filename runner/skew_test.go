@@ -19,12 +19,13 @@ func (*notices) Changed(*status.Job)                 {}
 func (*notices) Ended(*status.Job)                   {}
 func (n *notices) Notice(_ *status.Job, text string) { n.WriteString(text + "\n") }
 
-var byFirstDigit = mr.Register("skew test", mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int64)) error {
-	for line := range lines {
-		emit(line, 1)
-	}
-	return nil
-}).Partition(func(key []byte, _ int) int { return int(key[0] - '0') }).Fold(mr.Sum))
+var byFirstDigit = mr.Register("skew test",
+	mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int64)) error {
+		for line := range lines {
+			emit(line, 1)
+		}
+		return nil
+	}).Partition(func(key []byte, _ int) int { return int(key[0] - '0') }).Fold(mr.Sum))
 
 func TestSkewIsReported(t *testing.T) {
 	for _, c := range []struct {

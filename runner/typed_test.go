@@ -133,7 +133,8 @@ var samples = []everything{
 		Grid: [][]int{{}, {1, 2}, {}}, Pair: [2]int16{1, -1}, Counts: map[string]*int{"a": new(1), "b": nil},
 		Home: &place{1.5, new(false)}, Stops: []place{{}, {2, new(true)}},
 	},
-	{At: time.Unix(0, 0).UTC(), Address: netip.MustParseAddr("10.0.0.1"), Tags: []string{}, Grid: [][]int{}, Counts: map[string]*int{}, Stops: []place{}},
+	{At: time.Unix(0, 0).UTC(), Address: netip.MustParseAddr("10.0.0.1"), Tags: []string{}, Grid: [][]int{},
+		Counts: map[string]*int{}, Stops: []place{}},
 }
 
 func TestStructsComeBackFromEveryFormat(t *testing.T) {
@@ -230,7 +231,8 @@ func TestRecordsThatDoNotFit(t *testing.T) {
 func TestAMissingColumnIsNeverSkipped(t *testing.T) {
 	w := newWorkspace(t, "in", "user,price,at,note\n1,1,2026-01-12,\n")
 	err := w.run(stepOf(collecting(new([]event)).Only().SkipMalformed(), "out", "in"))
-	if err == nil || !strings.Contains(err.Error(), `field UserID: the file has no such column, only ["user" "price" "at" "note"]`) {
+	if err == nil ||
+		!strings.Contains(err.Error(), `field UserID: the file has no such column, only ["user" "price" "at" "note"]`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -251,7 +253,8 @@ func TestPartitionsAreWrittenAndRead(t *testing.T) {
 	day := time.Date(2026, 1, 12, 0, 0, 0, 0, time.UTC)
 	keys := []shelf{{day, new("../../x")}, {day, nil}, {day, new("de:%")}}
 	w := newWorkspace(t)
-	w.must(w.run(stepOf(emitting(keys, []struct{ Units int }{{1}, {2}, {3}, {4}}).Only().Set("mapreduce.job.maps", "1").WriteAs(mr.CSV).Partitioned(), "table")))
+	w.must(w.run(stepOf(emitting(keys, []struct{ Units int }{{1}, {2}, {3}, {4}}).Only().Set("mapreduce.job.maps", "1").
+		WriteAs(mr.CSV).Partitioned(), "table")))
 	wantSame(t, w.tree("table"), map[string]string{
 		"dt=2026-01-12/country=..%2F..%2Fx/part-m-00000.csv":                "Units\n1\n4\n",
 		"dt=2026-01-12/country=__HIVE_DEFAULT_PARTITION__/part-m-00000.csv": "Units\n2\n",
@@ -261,7 +264,9 @@ func TestPartitionsAreWrittenAndRead(t *testing.T) {
 	w.conf.Set("mapreduce.local.map.tasks.maximum", "1")
 	w.conf.Set("mapreduce.local.reduce.tasks.maximum", "1")
 	w.must(w.run(stepOf(collecting(&got).Sort(), "out", "table")))
-	wantSame(t, got, []stock{{day, keys[0].Country, 1}, {day, keys[0].Country, 4}, {day, nil, 2}, {day, keys[2].Country, 3}})
+	wantSame(t, got, []stock{
+		{day, keys[0].Country, 1}, {day, keys[0].Country, 4}, {day, nil, 2}, {day, keys[2].Country, 3},
+	})
 }
 
 func TestTimesAsKeys(t *testing.T) {
@@ -271,7 +276,10 @@ func TestTimesAsKeys(t *testing.T) {
 	}
 	east := time.FixedZone("east", 3600)
 	noon := time.Date(2026, 1, 12, 12, 0, 0, 0, east)
-	keys := []key{{noon.Add(-time.Nanosecond), "a"}, {noon, "a"}, {noon.In(time.FixedZone("west", -3600)), "a"}, {noon.AddDate(-100, 0, 0), "a"}, {noon, "b"}}
+	keys := []key{
+		{noon.Add(-time.Nanosecond), "a"}, {noon, "a"}, {noon.In(time.FixedZone("west", -3600)), "a"},
+		{noon.AddDate(-100, 0, 0), "a"}, {noon, "b"},
+	}
 	w := newWorkspace(t)
 	w.must(w.run(stepOf(emitting(keys, []int{1, 2, 4, 8, 16}).Fold(mr.Sum), "out")))
 	wantSame(t, w.tree("out")["part-r-00000"], `2026-01-12T12:00:00+01:00	a	6
@@ -301,12 +309,14 @@ func TestAStepGetsWhatTheLastEmitted(t *testing.T) {
 		first, second *mr.Job
 		want          string
 	}{
-		"plain types":         {words, copying[[]byte, float64]().Sort(), "a\tb\n\t0.5\n"},
-		"a number as text":    {words, copying[string, string]().Sort(), "a\tb\n\t0.5\n"},
-		"a named format":      {words.WriteAs(mr.SequenceFile), copying[string, float64]().Sort(), "a\tb\n\t0.5\n"},
-		"a key that prints":   {emitting([]weekday{1}, []mr.Null{{}}).Sort(), copying[string, string]().Sort(), "Mo\t\n"},
-		"a type that recurs":  {emitting([]uint{1}, []*chain{{1, &chain{2, nil}}}).Sort(), copying[uint, *chain]().Sort(), "1\t1\t2\t\\N\n"},
-		"a key with no order": {emitting([][]int{{1, 2}}, []map[int]bool{{10: true, 9: false}}).Only(), copying[[]int, map[int]bool]().Only(), "[1,2]\t{\"9\":false,\"10\":true}\n"},
+		"plain types":       {words, copying[[]byte, float64]().Sort(), "a\tb\n\t0.5\n"},
+		"a number as text":  {words, copying[string, string]().Sort(), "a\tb\n\t0.5\n"},
+		"a named format":    {words.WriteAs(mr.SequenceFile), copying[string, float64]().Sort(), "a\tb\n\t0.5\n"},
+		"a key that prints": {emitting([]weekday{1}, []mr.Null{{}}).Sort(), copying[string, string]().Sort(), "Mo\t\n"},
+		"a type that recurs": {emitting([]uint{1}, []*chain{{1, &chain{2, nil}}}).Sort(), copying[uint, *chain]().Sort(),
+			"1\t1\t2\t\\N\n"},
+		"a key with no order": {emitting([][]int{{1, 2}}, []map[int]bool{{10: true, 9: false}}).Only(),
+			copying[[]int, map[int]bool]().Only(), "[1,2]\t{\"9\":false,\"10\":true}\n"},
 	} {
 		w := newWorkspace(t)
 		w.must(w.run(after(stepOf(c.first, ""), c.second, "out")))
@@ -327,16 +337,18 @@ func TestStepsThatDoNotMatchAreRefusedBeforeAnyWork(t *testing.T) {
 	}).Sort()
 	type whole struct{ X int }
 	for want, jobs := range map[string][2]*mr.Job{
-		"give both the same types":      {first, copying[string, chain]().Sort()},
-		"keeps only text":               {first.WriteAs(mr.SequenceFile), copying[string, place]().Sort()},
-		"drop ReadAs":                   {first.WriteAs(mr.SequenceFile), copying[string, string]().ReadAs(mr.KeyValueText).Sort()},
+		"give both the same types": {first, copying[string, chain]().Sort()},
+		"keeps only text":          {first.WriteAs(mr.SequenceFile), copying[string, place]().Sort()},
+		"drop ReadAs": {first.WriteAs(mr.SequenceFile), copying[string, string]().
+			ReadAs(mr.KeyValueText).Sort()},
 		"must read with MapRecords":     {first.WriteAs(mr.Parquet), copying[string, string]().Sort()},
 		"no such column":                {first.WriteAs(mr.Parquet), collecting(new([]event)).Only()},
 		"its column X is a float64":     {first.WriteAs(mr.CSV), collecting(new([]whole)).Only()},
 		"let the first write a table":   {first, collecting(new([]place)).Only()},
 		"text would lose the types, so": {first.WriteAs(mr.Text), copying[string, place]().Sort()},
 	} {
-		if err := newWorkspace(t).run(after(stepOf(jobs[0], ""), jobs[1], "out")); err == nil || !strings.Contains(err.Error(), want) {
+		if err := newWorkspace(t).run(after(stepOf(jobs[0], ""), jobs[1], "out")); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -348,7 +360,8 @@ type product struct {
 }
 
 func TestASideTableIsLoadedOnce(t *testing.T) {
-	w := newWorkspace(t, "in", strings.Repeat("2\n1\n", 20), "good.csv", "id,name\n1,tea\n2,pot\n", "twice.csv", "id,name\n1,a\n1,b\n")
+	w := newWorkspace(t, "in", strings.Repeat("2\n1\n", 20), "good.csv", "id,name\n1,tea\n2,pot\n", "twice.csv",
+		"id,name\n1,a\n1,b\n")
 	var tables sync.Map
 	job := mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int)) error {
 		products, err := mr.SideTable(t, "products", mr.CSV, func(p product) int { return p.ID })
@@ -368,7 +381,8 @@ func TestASideTableIsLoadedOnce(t *testing.T) {
 	wantSame(t, loaded, 1)
 
 	w.conf.Set("tmpfiles", "twice.csv#products")
-	if err := w.run(stepOf(job, "out2", "in")); err == nil || !strings.Contains(err.Error(), "products:3: an earlier record has the key 1") {
+	if err := w.run(stepOf(job, "out2", "in")); err == nil ||
+		!strings.Contains(err.Error(), "products:3: an earlier record has the key 1") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -409,7 +423,8 @@ func TestALoaderThatHangsFailsTheJob(t *testing.T) {
 }
 
 func TestJoin(t *testing.T) {
-	w := newWorkspace(t, "names", "id,name\n1,tea\n2,pot\n1,chai\n4,unsold\n", "sales", `{"id":3,"n":[9]}`+"\n"+strings.Repeat(`{"id":1,"n":[5,6]}`+"\n", 2))
+	w := newWorkspace(t, "names", "id,name\n1,tea\n2,pot\n1,chai\n4,unsold\n", "sales",
+		`{"id":3,"n":[9]}`+"\n"+strings.Repeat(`{"id":1,"n":[5,6]}`+"\n", 2))
 	type sale struct {
 		ID int
 		N  []int
@@ -426,7 +441,8 @@ func TestJoin(t *testing.T) {
 		}
 		return nil
 	}).ReadAs(mr.JSONLines)
-	job := mr.Join(names, sales, func(_ *mr.Task, groups iter.Seq[*mr.JoinGroup[int, []byte, []int]], emit func(int, string)) error {
+	job := mr.Join(names, sales, func(_ *mr.Task, groups iter.Seq[*mr.JoinGroup[int, []byte, []int]],
+		emit func(int, string)) error {
 		for g := range groups {
 			text := fmt.Sprint(count(g.Left()))
 			for numbers := range g.Right() {
@@ -446,13 +462,14 @@ func TestJoin(t *testing.T) {
 
 func TestALoopKeepsOnlyItsLastResults(t *testing.T) {
 	w := newWorkspace(t)
-	doubling := after(stepOf(emitting([]string{"n"}, []uint{1}).Sort(), ""), mr.MapPairs(func(t *mr.Task, pairs iter.Seq2[string, uint], emit func(string, uint)) error {
-		for name, n := range pairs {
-			t.Counter("loop", "n").Add(int64(2 * n))
-			emit(name, 2*n)
-		}
-		return nil
-	}).Sort(), "")
+	doubling := after(stepOf(emitting([]string{"n"}, []uint{1}).Sort(), ""),
+		mr.MapPairs(func(t *mr.Task, pairs iter.Seq2[string, uint], emit func(string, uint)) error {
+			for name, n := range pairs {
+				t.Counter("loop", "n").Add(int64(2 * n))
+				emit(name, 2*n)
+			}
+			return nil
+		}).Sort(), "")
 	doubling.While = func(round *status.Job) bool {
 		if kept, _ := filepath.Glob(".out.gomr-tmp/*/_/_/*.result"); len(kept) > 2 {
 			t.Errorf("the run keeps %q", kept)

@@ -37,5 +37,6 @@ func init() {
 
 	// Scripts may ask for the values of these two.
 	conf.StringKey("io.file.buffer.size", "4096", "No effect: gomr sizes its own buffers.").Only(0).BuiltIn()
-	conf.StringKey("mapreduce.fileoutputcommitter.algorithm.version", "2", "No effect: an output always appears whole.").Only(0).BuiltIn()
+	conf.StringKey("mapreduce.fileoutputcommitter.algorithm.version", "2", "No effect: an output always appears whole.").
+		Only(0).BuiltIn()
 }

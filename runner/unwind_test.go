@@ -121,7 +121,8 @@ func TestAReadErrorUnwindsTheMapper(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	_, err := w.Write([]byte(strings.Repeat("a line\n", 100_000)))
 	b := newBench(t, "")
-	if err := errors.Join(err, w.Close(), os.WriteFile(b.path("cut.gz"), packed.Bytes()[:packed.Len()/2], 0o644)); err != nil {
+	if err := errors.Join(err, w.Close(), os.WriteFile(b.path("cut.gz"), packed.Bytes()[:packed.Len()/2],
+		0o644)); err != nil {
 		t.Fatal(err)
 	}
 	var e ending
@@ -132,7 +133,9 @@ func TestAReadErrorUnwindsTheMapper(t *testing.T) {
 		e.reached.Store(true)
 		return nil
 	}).Only()
-	err = b.Run(t.Context(), &runner.Step{Job: mr.Register(t.Name()+b.dir, job), Inputs: []string{b.path("cut.gz")}, Output: b.path("out")})
+	err = b.Run(t.Context(), &runner.Step{
+		Job: mr.Register(t.Name()+b.dir, job), Inputs: []string{b.path("cut.gz")}, Output: b.path("out"),
+	})
 	e.wantUnwound(t, err, "cut short")
 }
 

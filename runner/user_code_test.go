@@ -163,7 +163,8 @@ func TestCombinerCannotWriteANamedOutput(t *testing.T) {
 			}
 			return nil
 		}).Sort()
-	if got, _, err := runOnFiles(t, job, []string{"a\n"}); err == nil || !strings.Contains(err.Error(), `cannot write the output "seen"`) {
+	if got, _, err := runOnFiles(t, job, []string{"a\n"}); err == nil ||
+		!strings.Contains(err.Error(), `cannot write the output "seen"`) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -16,7 +16,8 @@ func TestCombinerKeepsTheMapsKeyFields(t *testing.T) {
 		{"cut -f1,2", "IdentityReducer", "fig\t10\napple\t7\npear\t3\nplum\t\n"},
 	} {
 		out := fmt.Sprint("out", i)
-		p := s.gomr("streaming", "-Dstream.num.map.output.key.fields=2", "-Dmapreduce.job.output.key.comparator.class=KeyFieldBasedComparator",
+		p := s.gomr("streaming", "-Dstream.num.map.output.key.fields=2",
+			"-Dmapreduce.job.output.key.comparator.class=KeyFieldBasedComparator",
 			"-Dmapreduce.partition.keycomparator.options=-k2,2nr", "-input", "in", "-output", out, "-mapper", "cat",
 			"-combiner", c.combiner, "-reducer", c.reducer).wait(0)
 		s.wantParts(out, c.want)
@@ -29,7 +30,8 @@ func TestCombinerKeepsTheMapsKeyFields(t *testing.T) {
 func TestCombinerThatChangesKeysGetsAWarning(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a\t1\n")
-	s.stream("-mapper", "cat", "-combiner", "tr a b", "-reducer", "cat").wait(0, `wrote the key "b"`, "break the reducer's groups")
+	s.stream("-mapper", "cat", "-combiner", "tr a b", "-reducer", "cat").wait(0, `wrote the key "b"`,
+		"break the reducer's groups")
 }
 
 func TestAggregateSumsThatOverflow(t *testing.T) {
@@ -42,7 +44,8 @@ func TestAggregateSumsThatOverflow(t *testing.T) {
 		"DoubleValueSum:k\t1e308\nDoubleValueSum:k\t1e308\n",
 	} {
 		s.write(fmt.Sprint(i), lines)
-		s.gomr("streaming", "-input", fmt.Sprint(i), "-output", "out", "-mapper", "cat", "-reducer", "aggregate").wait(1, `:k"`, "overflows")
+		s.gomr("streaming", "-input", fmt.Sprint(i), "-output", "out", "-mapper", "cat", "-reducer", "aggregate").wait(1,
+			`:k"`, "overflows")
 	}
 	// One split's sum does not fit, but the whole does.
 	s.write("back", "LongValueSum:k\t-10\n")
@@ -55,8 +58,10 @@ func TestSecretsStayOutOfRecordsAndMessages(t *testing.T) {
 	s.write("in", "a\n")
 	s.env = append(s.env, "SERVICE_TOKEN=hush1")
 	args := []string{
-		"-Ddb.pass=hush2,x y!", "-Dpassword.prod=hush3", "-Dlink=https://me:hush4@host/", "-Ddfs.block.access.token.enable=readable",
-		"-cmdenv", "api_key=hush5", "-Dmapreduce.map.maxattempts=1", "-mapper", `sh -c 'env >&2; exit 1' 'hush2,x y!' --passwd hush6`,
+		"-Ddb.pass=hush2,x y!", "-Dpassword.prod=hush3", "-Dlink=https://me:hush4@host/",
+		"-Ddfs.block.access.token.enable=readable",
+		"-cmdenv", "api_key=hush5", "-Dmapreduce.map.maxattempts=1", "-mapper",
+		`sh -c 'env >&2; exit 1' 'hush2,x y!' --passwd hush6`,
 	}
 	said := s.stream(append(args, "--dry-run")...).wait(0).stdout.String()
 	said += s.stream(args...).wait(1).stderr.String()

@@ -52,7 +52,8 @@ func TestOptionsStandAnywhere(t *testing.T) {
 	s := newSandbox(t)
 	s.write("-Din [1]*", "caf\xe9 caf\xe8 caf\xe9")
 	s.write("-Din 1x", "matched as a pattern")
-	s.gomr("-Dmapreduce.output.textoutputformat.separator==", "wordcount", "./-Din [1]*", "out", "-D", "mapreduce.job.reduces=2").wait(0)
+	s.gomr("-Dmapreduce.output.textoutputformat.separator==", "wordcount", "./-Din [1]*", "out", "-D",
+		"mapreduce.job.reduces=2").wait(0)
 	s.wantEntries("out", "_SUCCESS", "part-r-00000", "part-r-00001")
 	s.gomr("wordcount", "--", "-Din [1]*", "--quiet").wait(0, "completed successfully")
 	s.wantParts("--quiet", "caf\xe8\t1\ncaf\xe9\t2\n")
@@ -63,10 +64,12 @@ func TestReport(t *testing.T) {
 	s.write("in", "a b a")
 	s.write("job.xml", "<configuration>\n<property name='mapreduce.job.reduces' value='2' final='true'/></configuration>")
 	p := s.gomr("wordcount", "-conf", "job.xml", "-Dmapreduce.job.reduces=3", "-libjars", "job.xml", "in", "out").wait(0,
-		"job.xml:2", "-libjars: tmpjars is ignored", "\n map 100% reduce 100%\n", "\n\tFile System Counters\n", "\n\tJob Counters\n",
+		"job.xml:2", "-libjars: tmpjars is ignored", "\n map 100% reduce 100%\n", "\n\tFile System Counters\n",
+		"\n\tJob Counters\n",
 		"\n\tMap-Reduce Framework\n\t\tMap input records=1\n\t\tMap output records=3\n", "\t\tSpilled Records=0\n",
 		"\n\tFile Input Format Counters\n\t\tBytes Read=5\n\tFile Output Format Counters\n\t\tBytes Written=8\n")
-	if first, _, _ := strings.Cut(p.stderr.String(), "\n"); !strings.Contains(first, s.home) || !strings.HasSuffix(first, "engine local") {
+	if first, _, _ := strings.Cut(p.stderr.String(), "\n"); !strings.Contains(first, s.home) ||
+		!strings.HasSuffix(first, "engine local") {
 		t.Errorf("the first line is %q", first)
 	}
 	if p.stdout.Len() > 0 {
@@ -99,5 +102,6 @@ func TestCompressedRoundTrips(t *testing.T) {
 	s.shell("gomr fs -text seq/part-* | cmp - plain/part-r-00000").wait(0)
 	s.gomr("wordcount", "-Dmapreduce.job.inputformat.class=sequence", "seq", "values").wait(0)
 	s.wantParts("values", "1\t300000\n")
-	s.shell("truncate -s -3 seq/part-*; gomr wordcount -Dmapreduce.job.inputformat.class=sequence seq cut").wait(1, "seq/part-r-00000")
+	s.shell("truncate -s -3 seq/part-*; gomr wordcount -Dmapreduce.job.inputformat.class=sequence seq cut").wait(1,
+		"seq/part-r-00000")
 }

@@ -102,7 +102,8 @@ func TestExistingOutputIsLeftAlone(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "new")
 	s.write("out/part-r-00000", "old\t1\n")
-	if p := s.gomr("wordcount", "in", "out").wait(4, "already exists", "--overwrite"); strings.Contains(p.stderr.String(), "Running job") {
+	if p := s.gomr("wordcount", "in", "out").wait(4, "already exists", "--overwrite"); strings.Contains(p.stderr.String(),
+		"Running job") {
 		t.Errorf("the job began:\n%s", &p.stderr)
 	}
 	s.wantParts("out", "old\t1\n")

@@ -118,9 +118,11 @@ func TestDryRun(t *testing.T) {
 	s.write("old/part-r-00000", "old\n")
 	s.write(".aside.gomr-old/part-r-00000", "old\n")
 	s.gomr("yeartemp", "--dry-run", "in", "new/out").wantPrinted(
-		"engine:   local\n", "input:    in\n", "splits:   2 in ", "2 files of 46 bytes", "reducers: 3\n", "output:   new/out\n")
+		"engine:   local\n", "input:    in\n", "splits:   2 in ", "2 files of 46 bytes", "reducers: 3\n",
+		"output:   new/out\n")
 	for _, command := range []string{
-		"wordcount --overwrite in old", "grep in out a", "sort -inFormat KeyValueText in out", "teragen 10 out", "pi 2 10", "saltedwordcount in out",
+		"wordcount --overwrite in old", "grep in out a", "sort -inFormat KeyValueText in out", "teragen 10 out", "pi 2 10",
+		"saltedwordcount in out",
 		"streaming -input in -output out -mapper false",
 	} {
 		s.gomr(append(strings.Fields(command), "--dry-run")...).wantPrinted("engine:   local\n", "reducers: ")

@@ -21,8 +21,10 @@ func TestDistcpUpdatesAndDeletes(t *testing.T) {
 	s.wantPrinted("gomr distcp --dry-run -update -delete src/first old | sort",
 		"copy src/first/.hidden to old/.hidden\ncopy src/first/_SUCCESS to old/_SUCCESS\ncopy src/first/a to old/a\n"+
 			"copy src/first/sub/b to old/sub/b\ndelete old/first\ndelete old/gone\n")
-	s.gomr("distcp", "-update", "-delete", "-p", "src/first", "old").wait(0, "Copied 4 files of 7 bytes, skipped 0, failed 0, deleted 2")
-	s.wantPrinted("cd old; "+showTree+"; date -r sub/b +%F", "./.hidden h\n./_SUCCESS \n./a 1\n./empty \n./sub \n./sub/b 22\n2020-01-01\n")
+	s.gomr("distcp", "-update", "-delete", "-p", "src/first", "old").wait(0,
+		"Copied 4 files of 7 bytes, skipped 0, failed 0, deleted 2")
+	s.wantPrinted("cd old; "+showTree+"; date -r sub/b +%F",
+		"./.hidden h\n./_SUCCESS \n./a 1\n./empty \n./sub \n./sub/b 22\n2020-01-01\n")
 	s.gomr("distcp", "-update", "src/first", "old").wait(0, "Copied 0 files")
 	s.gomr("distcp", "--quiet", "-overwrite", "src/first", "old").wait(0).wantSilence()
 	s.wantPrinted("cat old/a", "1\n")

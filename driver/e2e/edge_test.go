@@ -29,15 +29,21 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 	s.write("custom.seq", "SEQ\x06\x05com.K\x05com.V\x00\x00\x00\x00\x00\x000123456789abcdef")
 	const streaming = "mapred streaming -input in -output out "
 	for _, command := range []string{
-		"hadoop jar etl.jar com.Load -D a b", "hadoop classpath", "hadoop version", "hdfs --daemon start datanode", "yarn application -list",
+		"hadoop jar etl.jar com.Load -D a b", "hadoop classpath", "hadoop version", "hdfs --daemon start datanode",
+		"yarn application -list",
 		"hdfs getconf -namenodes", "hdfs getconf -confKey vendor.key", "hadoop jar hadoop-mapreduce-examples.jar sudoku x",
-		"hadoop jar hadoop-mapreduce-examples.jar wordcount gs://b/in out", "mapred job -status job_17_0001", "mapred job -set-priority x HIGH",
-		"hadoop fs -ls gs://b/a", "hadoop fs -ls -e .", "hadoop fs -createSnapshot d", "hadoop fs -fs abfs://c -ls", "hadoop fs -text custom.seq",
-		"hadoop distcp -f list out", "hadoop fs -rm in none gs://b/a", "hadoop fs -put in gs://b/a", "hadoop fs -count -v gs://b",
+		"hadoop jar hadoop-mapreduce-examples.jar wordcount gs://b/in out", "mapred job -status job_17_0001",
+		"mapred job -set-priority x HIGH",
+		"hadoop fs -ls gs://b/a", "hadoop fs -ls -e .", "hadoop fs -createSnapshot d", "hadoop fs -fs abfs://c -ls",
+		"hadoop fs -text custom.seq",
+		"hadoop distcp -f list out", "hadoop fs -rm in none gs://b/a", "hadoop fs -put in gs://b/a",
+		"hadoop fs -count -v gs://b",
 		"hadoop fs -Dfs.viewfs.mounttable.t.link./d=gs://b/d -cp in viewfs://t/d/copy",
 		"hadoop distcp -atomic in out", "hadoop distcp -Dmapreduce.framework.name=yarn in out",
-		streaming + "-partitioner com.ByDay", streaming + "-io typedbytes", streaming + "-mapper com.Mapper", streaming + "-outputformat com.Out",
-		streaming + "-tokenCacheFile t", streaming + "-files gs://b/f", streaming + "-mapper ./map.sh", streaming + "-Dmapreduce.map.skip.maxrecords=1",
+		streaming + "-partitioner com.ByDay", streaming + "-io typedbytes", streaming + "-mapper com.Mapper",
+		streaming + "-outputformat com.Out",
+		streaming + "-tokenCacheFile t", streaming + "-files gs://b/f", streaming + "-mapper ./map.sh",
+		streaming + "-Dmapreduce.map.skip.maxrecords=1",
 		streaming + "-Dmapred.output.compress=true -Dmapred.output.compression.codec=com.LzopCodec",
 		"mapred streaming -input custom.seq -output out -inputformat SequenceFileAsTextInputFormat -mapper cat",
 	} {
@@ -46,7 +52,8 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 		if got, want := p.stdout.String()+p.stderr.String(), "real "+args+"\npiped\n"; got != want {
 			t.Errorf("%s printed %q", command, got)
 		}
-		if said := s.shell(command + " --dry-run").wait(0).stdout.String(); !regexp.MustCompile(`^run by:   /.*\nbecause:  .+\n$`).MatchString(said) {
+		if said := s.shell(command +
+			" --dry-run").wait(0).stdout.String(); !regexp.MustCompile(`^run by:   /.*\nbecause:  .+\n$`).MatchString(said) {
 			t.Errorf("a dry run of %s printed %q", command, said)
 		}
 	}
@@ -56,7 +63,8 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 	}
 
 	for command, status := range map[string]int{
-		streaming + "-mapper false": 1, "mapred streaming -input none -output out": 2, "hadoop fs -cat none": 1, "gomr fs -ls gs://b/a": 1,
+		streaming + "-mapper false": 1, "mapred streaming -input none -output out": 2, "hadoop fs -cat none": 1,
+		"gomr fs -ls gs://b/a":                             1,
 		"GOMR_OPTS=-Dgomr.handover=false hadoop classpath": 2, streaming + "-Dgomr.handover=false -io typedbytes": 2,
 	} {
 		s.shell(command).wait(status)
@@ -76,7 +84,8 @@ func TestALinkReadsTheRealClientsSiteFiles(t *testing.T) {
 		s.wantPrinted(getconf, "real\n")
 		s.shell("export GOMR_OPTS=-Dgomr.handover=false; "+getconf).wait(2, "set HADOOP_CONF_DIR")
 	}
-	s.write("hadoop/etc/hadoop/core-site.xml", "<configuration><property name='fs.defaultFS' value='hdfs://site'/></configuration>")
+	s.write("hadoop/etc/hadoop/core-site.xml",
+		"<configuration><property name='fs.defaultFS' value='hdfs://site'/></configuration>")
 	s.wantPrinted(getconf, "hdfs://site\n")
 }
 
@@ -130,7 +139,9 @@ func TestSmallJobsStayHere(t *testing.T) {
 	s.env = append(s.env, "GOMR_OPTS=-Dmapreduce.framework.name=yarn -Dgomr.local.input.max=4")
 	s.gomr("grep", "in", "out", "o").wait(0, "Running on this machine and not on YARN: the input has 4 bytes")
 	s.wantParts("out", "1\to\n")
-	for _, args := range []string{"wordcount in in big", "teragen 10 made", "streaming -input in -output far -mapper only-on-the-nodes"} {
+	for _, args := range []string{
+		"wordcount in in big", "teragen 10 made", "streaming -input in -output far -mapper only-on-the-nodes",
+	} {
 		s.gomr(strings.Fields(args)...).wait(2, "is to run on YARN")
 	}
 }
@@ -139,12 +150,14 @@ func TestRunsWaitTheirTurn(t *testing.T) {
 	s := newSandbox(t)
 	s.env = append(s.env, "GOMR_OPTS=-Dgomr.local.runs.max=1")
 	s.write("in", "a\n")
-	s.write("first.sh", fmt.Sprintf("cd %s; env -u mapreduce_task_attempt_id gomr wordcount --quiet in inner && touch started; sleep 60", s.dir))
+	s.write("first.sh", fmt.Sprintf("cd %s; env -u mapreduce_task_attempt_id gomr wordcount --quiet in inner && touch "+
+		"started; sleep 60", s.dir))
 	first := s.gomr("streaming", "-files", "first.sh", "-input", "in", "-output", "first", "-mapper", "sh first.sh")
 	s.waitFor("started")
 	var waiting []*process
 	for i := range 3 {
-		waiting = append(waiting, s.shell(fmt.Sprintf(`gomr streaming -input in -output out%d -mapper "sh -c 'cat; echo %[1]d >>$PWD/order'" 2>said%[1]d`, i)))
+		waiting = append(waiting,
+			s.shell(fmt.Sprintf(`gomr streaming -input in -output out%d -mapper "sh -c 'cat; echo %[1]d >>$PWD/order'" 2>said%[1]d`, i)))
 		s.shell(fmt.Sprintf("until grep -q 'this run is number %d in the queue' said%d; do sleep .02; done", i+1, i)).wait(0)
 	}
 	s.shell("echo b >new; mv new in").wait(0)
@@ -171,12 +184,14 @@ func TestSomeTasksMayFail(t *testing.T) {
 	s := newSandbox(t)
 	s.shell("mkdir in; for i in 1 2 3; do echo ok$i >in/$i; done; echo bad >in/4.gz").wait(0)
 	s.gomr("wordcount", "-Dmapreduce.map.failures.maxpercent=24", "in", "out").wait(1, "4.gz")
-	s.gomr("wordcount", "-Dmapreduce.map.failures.maxpercent=25", "in", "out").wait(0, "warning: the result lacks "+s.path("in/4.gz"))
+	s.gomr("wordcount", "-Dmapreduce.map.failures.maxpercent=25", "in", "out").wait(0,
+		"warning: the result lacks "+s.path("in/4.gz"))
 	s.wantParts("out", "ok1\t1\nok2\t1\nok3\t1\n")
 	if dropped := s.record(s.jobs()[0].ID).Dropped; len(dropped) != 1 || !strings.Contains(dropped[0], "4.gz") {
 		t.Errorf("the record has %q", dropped)
 	}
-	s.gomr("streaming", "-Dmapreduce.reduce.failures.maxpercent=50", "-input", "in/?", "-output", "half", "-numReduceTasks", "2",
+	s.gomr("streaming", "-Dmapreduce.reduce.failures.maxpercent=50", "-input", "in/?", "-output", "half",
+		"-numReduceTasks", "2",
 		"-mapper", "cat", "-reducer", "sh -c 'cat; exit $mapreduce_task_partition'").wait(0, "lacks the keys of reducer 1")
 	s.wantEntries("half", "_SUCCESS", "part-00000")
 }
@@ -188,18 +203,22 @@ func TestWhatScriptsUse(t *testing.T) {
 	const job = "gomr streaming --quiet --overwrite -input in -output out "
 	const show = "; cd out; grep -r '' . | sort"
 	for options, want := range map[string]string{
-		"-mapper cat -outputformat org.apache.hadoop.mapred.lib.SuffixMultipleTextOutputFormat": "./part-00000-A:k1\tkept\n./part-00000-Z:k2\t\n./part-00000:k3\tplain#a\n",
-		"-mapper cat -outputformat NullOutputFormat":                                            "",
-		"-mapper 'grep -v k3' -Dmapred.textoutputformat.ignoreseparator=true -reducer ''":       "./part-00000:k1\tkept#A\n./part-00000:k2#Z\n",
-		"-files src/lib/map.sh#m -mapper 'sh ./src/lib/map.sh' -reducer 'grep -c k'":            "./part-00000:3\t\n",
-		`-file src/lib -mapper "sh -c 'sh src/lib/map.sh|wc -l'"`:                               "./part-00000:3\t\n",
+		"-mapper cat -outputformat org.apache.hadoop.mapred.lib.SuffixMultipleTextOutputFormat": "./part-00000-A:k1\tkept\n" +
+			"./part-00000-Z:k2\t\n./part-00000:k3\tplain#a\n",
+		"-mapper cat -outputformat NullOutputFormat": "",
+		"-mapper 'grep -v k3' -Dmapred.textoutputformat.ignoreseparator=true -reducer ''": "./part-00000:k1\tkept#A\n" +
+			"./part-00000:k2#Z\n",
+		"-files src/lib/map.sh#m -mapper 'sh ./src/lib/map.sh' -reducer 'grep -c k'": "./part-00000:3\t\n",
+		`-file src/lib -mapper "sh -c 'sh src/lib/map.sh|wc -l'"`:                    "./part-00000:3\t\n",
 	} {
 		s.wantPrinted(job+options+show, want)
 	}
-	s.gomr("streaming", "-input", "in", "-output", "/dev/null", "-mapper", "cat", "-outputformat", "NullOutputFormat").wait(0, "Reduce output records=3")
+	s.gomr("streaming", "-input", "in", "-output", "/dev/null", "-mapper", "cat", "-outputformat",
+		"NullOutputFormat").wait(0, "Reduce output records=3")
 
 	s.write("a b", "spaced")
 	s.write("c%20d", "as typed")
 	s.write("c d", "decoded")
-	s.wantPrinted("echo x | gomr fs -put - new/deep/x && gomr fs -put a%20b c%20d new && cat new/deep/x 'new/a b' new/c*", "x\nspacedas typed")
+	s.wantPrinted("echo x | gomr fs -put - new/deep/x && gomr fs -put a%20b c%20d new && cat new/deep/x 'new/a b' new/c*",
+		"x\nspacedas typed")
 }

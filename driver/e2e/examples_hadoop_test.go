@@ -69,7 +69,9 @@ func TestGrepAndSortAgainstHadoop(t *testing.T) {
 
 	const lib, class = "org.apache.hadoop.mapreduce.lib.", "org.apache.hadoop.io.Text"
 	s.gomr("sort", "-inFormat", "KeyValueText", "pairs", "sequence").wait(0)
-	args := []string{"sort", "-r", "3", "-outFormat", lib + "output.TextOutputFormat", "-outKey", class, "-outValue", class, "sequence"}
+	args := []string{
+		"sort", "-r", "3", "-outFormat", lib + "output.TextOutputFormat", "-outKey", class, "-outValue", class, "sequence",
+	}
 	s.gomr(append(args, "sorted")...).wait(0)
 	s.example(append(args, "their-sorted")...)
 	s.wantParts("sorted", s.parts("their-sorted"))

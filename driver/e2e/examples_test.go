@@ -44,7 +44,8 @@ func TestGrep(t *testing.T) {
 	s.gomr("grep", "a", "out", `x(?==)`).wait(2, "cannot run lookahead")
 	s.gomr("grep", "a", "out", `(x)`, "2").wait(2, "no group 2")
 	s.gomr("grep", "a", "out").wait(2, "Usage: gomr grep")
-	s.gomr("grep", "a", "out", `(x)|v`, "1").wait(1, "a:1: group 1 takes no part", "grep-search: FAILED", "grep-sort: DEPENDENT_FAILED")
+	s.gomr("grep", "a", "out", `(x)|v`, "1").wait(1, "a:1: group 1 takes no part", "grep-search: FAILED",
+		"grep-sort: DEPENDENT_FAILED")
 	s.wantEntries(".", "a", "b,c", "list", "whole", "literal")
 }
 
@@ -52,8 +53,10 @@ func TestGrep(t *testing.T) {
 func TestGrepOrdersEqualCountsAsHadoop(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "abcdefghijklmnopqrstuvwxyz aeiou dgmt ae\n")
-	s.gomr("grep", "-Dmapreduce.job.reduces=3", "in", "out", `\w`).wait(0, "warning: in job grep-sort, -D mapreduce.job.reduces is ignored")
-	if got, want := strings.Join(strings.Fields(s.parts("out")), ""), "3a3e2m2u2t2o2i2g2d1q1p1z1n1x1l1k1j1c1h1b1w1v1f1y1s1r"; got != want {
+	s.gomr("grep", "-Dmapreduce.job.reduces=3", "in", "out", `\w`).wait(0,
+		"warning: in job grep-sort, -D mapreduce.job.reduces is ignored")
+	if got, want := strings.Join(strings.Fields(s.parts("out")), ""),
+		"3a3e2m2u2t2o2i2g2d1q1p1z1n1x1l1k1j1c1h1b1w1v1f1y1s1r"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -62,7 +65,8 @@ func TestSort(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "d\t1\nb\t2\nc\t3\nb\t1\na\t5\ne\t6\n")
 	s.gomr("sort", "-inFormat", "KeyValueText", "in", "pairs").wait(0)
-	s.gomr("sort", "pairs", "total", "-r", "3", "-totalOrder", "0.1", "100", "-1", "-outFormat", "Text").wait(0, "each reducer: 1 3 2")
+	s.gomr("sort", "pairs", "total", "-r", "3", "-totalOrder", "0.1", "100", "-1", "-outFormat", "Text").wait(0,
+		"each reducer: 1 3 2")
 	s.wantParts("total", "a\t5\nb\t2\nb\t1\nc\t3\nd\t1\ne\t6\n")
 	s.gomr("sort", "-outKey", "LongWritable", "pairs", "out").wait(2, "has Text keys, not LongWritable")
 	s.gomr("sort", "-r", "many", "pairs", "out").wait(2, "many")
@@ -83,11 +87,13 @@ func TestTera(t *testing.T) {
 	s := newSandbox(t)
 	s.gomr("teragen", "-Dmapreduce.job.maps=3", "5k", "rows").wait(0, fmt.Sprint("CHECKSUM=", 0x9d2a454a26b))
 	s.gomr("terasort", "-Dmapreduce.job.reduces=3", "rows", "sampled").wait(0, "each reducer: 1667 1666 1667")
-	s.gomr("terasort", "-Dmapreduce.job.reduces=3", "-Dmapreduce.terasort.simplepartitioner=true", "rows", "simple").wait(0)
+	s.gomr("terasort", "-Dmapreduce.job.reduces=3", "-Dmapreduce.terasort.simplepartitioner=true", "rows",
+		"simple").wait(0)
 	s.wantParts("simple", s.parts("sampled"))
 
 	s.shell("mv sampled/part-r-00000 sampled/part-r-00003; gomr teravalidate sampled report").wait(0)
-	if report := s.parts("report"); !strings.Contains(report, "error\tbad key partitioning:\n  file part-r-00002:end key ff") {
+	if report := s.parts("report"); !strings.Contains(report,
+		"error\tbad key partitioning:\n  file part-r-00002:end key ff") {
 		t.Errorf("got %q", report)
 	}
 	s.write("short", strings.Repeat("x", 150))

@@ -34,8 +34,10 @@ func TestHadoopCommandsRun(t *testing.T) {
 	s.write("etc/core-site.xml", "<configuration><property><name>k</name><value>v</value></property></configuration>")
 	s.writeJar("renamed.jar", "org.apache.hadoop.streaming.HadoopStreaming")
 	for _, command := range []string{
-		"hadoop jar $HADOOP_HOME/share/hadoop/tools/lib/hadoop-streaming-3.4.2.jar", "hadoop jar /none/hadoop-*streaming*.jar",
-		"hadoop jar hadoop-0.20.2-streaming.jar", "hadoop jar hadoop-streaming-2.6.0-mr1-cdh5.4.0.jar", "yarn jar renamed.jar",
+		"hadoop jar $HADOOP_HOME/share/hadoop/tools/lib/hadoop-streaming-3.4.2.jar",
+		"hadoop jar /none/hadoop-*streaming*.jar",
+		"hadoop jar hadoop-0.20.2-streaming.jar", "hadoop jar hadoop-streaming-2.6.0-mr1-cdh5.4.0.jar",
+		"yarn jar renamed.jar",
 		"mapred streaming", "hadoop --loglevel WARN streaming", "gomr --quiet hadoop jar hadoop-streaming.jar",
 	} {
 		s.shell("hadoop fs -rm -r -f out && " + command + " -D mapred.job.name=x -input in -output out -mapper cat").wait(0)

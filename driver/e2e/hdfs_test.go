@@ -45,10 +45,12 @@ func TestHDFSSplitsByBlockAcrossSystems(t *testing.T) {
 	s.shell("seq 500000 >in && gomr fs -Ddfs.blocksize=1m -put in $DIR/in").wait(0)
 	s.shell("gomr wordcount -Dmapreduce.job.reduces=0 $DIR/in file:$PWD/ours").wait(0, "Launched map tasks=4")
 	dir := strings.TrimSpace(s.shell("echo $DIR").wait(0).stdout.String())
-	cluster.Run(t, "examples", "wordcount", "-jt", "local", "-Dmapreduce.job.reduces=0", dir+"/in", "file:"+s.path("theirs"))
+	cluster.Run(t, "examples", "wordcount", "-jt", "local", "-Dmapreduce.job.reduces=0", dir+"/in",
+		"file:"+s.path("theirs"))
 	s.shell("diff -r -x '.*.crc' ours theirs").wait(0)
 
-	s.shell("gomr wordcount -Dmapreduce.job.reduces=3 -Dmapreduce.output.fileoutputformat.compress=true file:$PWD/in $DIR/out").wait(0)
+	s.shell("gomr wordcount -Dmapreduce.job.reduces=3 -Dmapreduce.output.fileoutputformat.compress=true file:$PWD/in " +
+		"$DIR/out").wait(0)
 	s.wantPrinted("gomr fs -text \"$DIR/out/part-*\" | cut -f1 | sort -n | cmp - in && echo same", "same\n")
 }
 
@@ -89,7 +91,8 @@ func TestHDFSRunsAreAllOrNothing(t *testing.T) {
 	}
 	s.write("go", "")
 	s.shell(job).wait(0)
-	s.wantPrinted(`gomr fs -ls -R -C $DIR | sed "s|$DIR||"; gomr fs -cat "$DIR/out/*"`, "/out\n/out/_SUCCESS\n/out/part-00000\nline\t\n")
+	s.wantPrinted(`gomr fs -ls -R -C $DIR | sed "s|$DIR||"; gomr fs -cat "$DIR/out/*"`,
+		"/out\n/out/_SUCCESS\n/out/part-00000\nline\t\n")
 }
 
 // A DataNode dies with the only copy of some blocks of a finished task's part, and nothing is written afterwards.
@@ -97,7 +100,8 @@ func TestHDFSLostPartIsNotPublished(t *testing.T) {
 	s, cluster := hdfsSandbox(t, twoDataNodes)
 	s.shell("gomr fs -mkdir $DIR/out && echo old | gomr fs -Ddfs.replication=2 -put - $DIR/out/part-00000").wait(0)
 	s.shell("mkdir in && seq 300000 >in/a && echo wait >in/b").wait(0)
-	s.write("map.sh", fmt.Sprintf(`awk '/wait/ { system("until test -e %s; do sleep 0.1; done"); next } { print }'`, s.path("go")))
+	s.write("map.sh", fmt.Sprintf(`awk '/wait/ { system("until test -e %s; do sleep 0.1; done"); next } { print }'`,
+		s.path("go")))
 	p := s.shell(`exec gomr streaming --overwrite -Ddfs.client.retry.window.base=50 -Ddfs.replication=1 -Ddfs.blocksize=64k ` +
 		`-files map.sh -input file:$PWD/in -output $DIR/out -mapper 'sh map.sh' -numReduceTasks 0`)
 	s.shell(awaitPath("$DIR/.out.gomr-tmp/*/_/_/result/part-00000")).wait(0)
@@ -110,7 +114,8 @@ func TestHDFSLostPartIsNotPublished(t *testing.T) {
 func TestHDFSDataNodeDiesUnderAPut(t *testing.T) {
 	s, cluster := hdfsSandbox(t, twoDataNodes)
 	s.shell("seq 2000000 >in").wait(0)
-	put := s.shell("(head -c 5000000 in; touch half; until [ -e go ]; do sleep .05; done; tail -c +5000001 in) | gomr fs -Ddfs.replication=2 -put - /in")
+	put := s.shell("(head -c 5000000 in; touch half; until [ -e go ]; do sleep .05; done; tail -c +5000001 in) | gomr " +
+		"fs -Ddfs.replication=2 -put - /in")
 	s.waitFor("half")
 	cluster.Run(t, "kill", "datanode1")
 	s.write("go", "")
@@ -124,8 +129,9 @@ func twoDataNodes(t testing.TB) *hadooptest.Cluster { return hadooptest.Start(t,
 func TestHDFSDataNodeDiesInMidJob(t *testing.T) {
 	s, cluster := hdfsSandbox(t, twoDataNodes)
 	s.shell("seq 4000000 >in && gomr fs -Ddfs.replication=2 -put in $DIR/in").wait(0)
-	s.write("pause.sh", fmt.Sprintf(`awk '{ print } NR == 1000000 { fflush(); system("touch %s; until test -e %s; do sleep 0.1; done") }'`,
-		s.path("paused"), s.path("go")))
+	s.write("pause.sh",
+		fmt.Sprintf(`awk '{ print } NR == 1000000 { fflush(); system("touch %s; until test -e %s; do sleep 0.1; done") }'`,
+			s.path("paused"), s.path("go")))
 	job := `exec gomr streaming -Ddfs.client.retry.window.base=50 -Ddfs.blocksize=1m -files pause.sh ` +
 		`-input $DIR/in -output $DIR/out -mapper 'sh pause.sh' -numReduceTasks 0`
 	killAtPause := func(daemon string) *process {
@@ -149,12 +155,15 @@ func TestHDFSDataNodeDiesInMidJob(t *testing.T) {
 func TestHDFSInputMayGrowButNotBeRewritten(t *testing.T) {
 	s, _ := hdfsSandbox(t, hadooptest.HDFS)
 	s.write("map.sh", `touch "$1.started"; until [ -e "$1.go" ]; do sleep .05; done; uniq`)
-	for name, change := range map[string]string{"grown": "", "rewritten": "gomr fs -truncate -w 1048576 $DIR/rewritten &&"} {
+	for name, change := range map[string]string{
+		"grown": "", "rewritten": "gomr fs -truncate -w 1048576 $DIR/rewritten &&",
+	} {
 		s.shell("yes old | head -c 4194304 | gomr fs -Ddfs.blocksize=1m -put - $DIR/" + name).wait(0)
 		job := s.shell("gomr streaming -Dmapreduce.local.map.tasks.maximum=1 -files map.sh -input $DIR/" + name +
 			" -output file:$PWD/" + name + " -mapper \"sh map.sh $PWD/" + name + "\" -reducer uniq")
 		s.waitFor(name + ".started")
-		s.shell(change + " (yes new | head -c 1048576; yes old | head -c 3145728) | gomr fs -appendToFile - $DIR/" + name + " && touch " + name + ".go").wait(0)
+		s.shell(change + " (yes new | head -c 1048576; yes old | head -c 3145728) | gomr fs -appendToFile - $DIR/" + name +
+			" && touch " + name + ".go").wait(0)
 		if change != "" {
 			job.wait(1, "/rewritten was rewritten")
 			continue

@@ -60,7 +60,9 @@ func TestChartsInChromium(t *testing.T) {
 func TestSearchAndRunsInChromium(t *testing.T) {
 	s := newSandbox(t)
 	run := func(name string, options ...string) *process {
-		return s.gomr(append([]string{"streaming", "--overwrite", "-Dmapreduce.job.name=" + name, "-input", "in", "-output", "out"}, options...)...)
+		return s.gomr(append([]string{
+			"streaming", "--overwrite", "-Dmapreduce.job.name=" + name, "-input", "in", "-output", "out",
+		}, options...)...)
 	}
 	for _, lines := range []int{1024, 2048, 4096} {
 		s.write("in", strings.Repeat("a\tb\n", lines))
@@ -103,9 +105,11 @@ func TestFailedTaskInChromium(t *testing.T) {
 	for i, line := range []string{"one", "two", "bad", "six", "ten", "end"} {
 		s.write(fmt.Sprint("in/", i), line+"\n")
 	}
-	s.write("map.sh", `while read line; do test "${line%bad}" = "$line" || { printf '\033[1;31mERROR\033[0m: bad line\n' >&2; exit 1; }; done`)
+	s.write("map.sh",
+		`while read line; do test "${line%bad}" = "$line" || { printf '\033[1;31mERROR\033[0m: bad line\n' >&2; exit 1; }; done`)
 	job := func(options ...string) *process {
-		return s.gomr(append([]string{"streaming", "-files", "map.sh", "-input", "in", "-output", "out", "-mapper", "sh map.sh",
+		return s.gomr(append([]string{"streaming", "-files", "map.sh", "-input", "in", "-output", "out", "-mapper",
+			"sh map.sh",
 			"-numReduceTasks", "7", "-jobconf", "mapreduce.map.maxattempts=1"}, options...)...)
 	}
 	failed := job("-inputformat", "combinetext").wait(1)
@@ -115,7 +119,8 @@ func TestFailedTaskInChromium(t *testing.T) {
 	b.open("/job/" + s.jobOf(failed).ID)
 	b.wantText(".alert", s.path("in/2:0+4"), "ERROR: bad line")
 	b.wantText(".log", "ERROR: bad line")
-	b.wantText(".settings tr", "mapreduce.job.reduces 7 -numReduceTasks", "mapreduce.map.maxattempts 1 -jobconf", " -mapper |", "map.sh -files")
+	b.wantText(".settings tr", "mapreduce.job.reduces 7 -numReduceTasks", "mapreduce.map.maxattempts 1 -jobconf",
+		" -mapper |", "map.sh -files")
 	b.inspect("failed")
 	b.follow("map 0")
 	b.wantText("dl", "Split "+s.path("in/2:0+4")+" Cause", "ERROR: bad line")
@@ -135,7 +140,8 @@ func TestRunningJobInChromium(t *testing.T) {
 		echo reporter:counter:shop,orders,7 >&2; echo "reporter:status:quarter $n" >&2
 		until test -e "$1$n"; do sleep 0.05; done
 	done`)
-	p := s.gomr("streaming", "-Dmapreduce.job.maps=1", "-files", "map.sh", "-input", "in", "-output", "out", "-mapper", "sh map.sh "+s.path("go"))
+	p := s.gomr("streaming", "-Dmapreduce.job.maps=1", "-files", "map.sh", "-input", "in", "-output", "out", "-mapper",
+		"sh map.sh "+s.path("go"))
 	s.waitForRecord(p, func(r history.Record) bool { return len(r.Attempts) > 0 })
 	job := "/job/" + s.jobOf(p).ID
 	b := s.newBrowser()
@@ -179,7 +185,8 @@ func TestRunningJobInChromium(t *testing.T) {
 func TestHotKeyOfAStuckReducerInChromium(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", strings.Repeat("b\n", 6480)+strings.Repeat("a\nc\n", 1760))
-	p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", "cat", "-reducer", "sleep 600", "-numReduceTasks", "3")
+	p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", "cat", "-reducer", "sleep 600",
+		"-numReduceTasks", "3")
 	s.waitForRecord(p, func(r history.Record) bool { return len(r.Attempts) > 0 })
 	b := s.newBrowser()
 	b.open("/job/" + s.jobOf(p).ID)

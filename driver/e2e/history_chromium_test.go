@@ -30,7 +30,8 @@ const desktopWidth, phoneWidth = 1200, 390
 func (s *sandbox) newBrowser() *browser {
 	s.Helper()
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update",
 		"--disable-sync", "--user-data-dir=" + s.TempDir(), "--remote-debugging-pipe",
 	}
 	if os.Geteuid() == 0 { // Chromium does not start as root otherwise
@@ -52,7 +53,10 @@ func (s *sandbox) newBrowser() *browser {
 		_ = replies.Close()
 	})
 
-	b := &browser{sandbox: s, site: s.serveHistory(), pipe: requests, requests: json.NewEncoder(requests), replies: bufio.NewReader(replies)}
+	b := &browser{
+		sandbox: s, site: s.serveHistory(), pipe: requests, requests: json.NewEncoder(requests),
+		replies: bufio.NewReader(replies),
+	}
 	s.must(replies.SetReadDeadline(time.Now().Add(5 * time.Minute)))
 	target := b.call("Target.createTarget", `{"url": "about:blank"}`).TargetID
 	b.session = b.call("Target.attachToTarget", `{"flatten": true, "targetId": `+quote(target)+`}`).SessionID
@@ -99,7 +103,8 @@ func (b *browser) call(method, params string) reply {
 		}
 		b.must(json.Unmarshal(text[:len(text)-1], &message))
 		switch {
-		case message.Method == "Log.entryAdded" || message.Method == "Runtime.exceptionThrown": // such as a breach of the policy
+		case message.Method == "Log.entryAdded" || message.Method == "Runtime.exceptionThrown":
+			// Such as a breach of the policy.
 			b.Errorf("the console says %s", text)
 		case message.ID != b.lastID:
 		case message.Error != nil || message.Result.ExceptionDetails != nil:
@@ -120,7 +125,8 @@ func (b *browser) eval(expression string) string {
 // await waits until a condition in JavaScript holds.
 func (b *browser) await(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); b.eval("Boolean("+condition+")") != "true"; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().
+		Add(time.Minute); b.eval("Boolean("+condition+")") != "true"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("%s never held on a page that says\n%s", condition, b.text("body"))
 		}
@@ -170,13 +176,15 @@ func (b *browser) pressEnter() {
 
 func (b *browser) resize(width int) {
 	b.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", fmt.Sprintf(`{"width": %d, "height": 800, "deviceScaleFactor": 1, "mobile": false}`, width))
+	b.call("Emulation.setDeviceMetricsOverride",
+		fmt.Sprintf(`{"width": %d, "height": 800, "deviceScaleFactor": 1, "mobile": false}`, width))
 }
 
 // text returns the visible text of the elements, with single spaces in each and " | " between them.
 func (b *browser) text(selector string) string {
 	b.Helper()
-	return b.eval("all(" + quote(selector) + `).filter(e => e.checkVisibility()).map(e => e.innerText.replace(/\s+/g, " ").trim()).join(" | ")`)
+	return b.eval("all(" + quote(selector) +
+		`).filter(e => e.checkVisibility()).map(e => e.innerText.replace(/\s+/g, " ").trim()).join(" | ")`)
 }
 
 func (b *browser) wantText(selector string, wants ...string) {

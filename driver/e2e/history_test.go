@@ -79,7 +79,8 @@ func TestJobCommand(t *testing.T) {
 	for _, a := range r.Attempts {
 		attempts = append(attempts, fmt.Sprint(a.TaskName(), " ", a.State, " ", strings.TrimPrefix(a.Split, s.dir)))
 	}
-	if want := []string{"map 0 FAILED /in:0+1", "map 0 SUCCEEDED /in:0+1", "reduce 0 SUCCEEDED ", "reduce 1 SUCCEEDED "}; !slices.Equal(attempts, want) {
+	if want := []string{"map 0 FAILED /in:0+1", "map 0 SUCCEEDED /in:0+1", "reduce 0 SUCCEEDED ",
+		"reduce 1 SUCCEEDED "}; !slices.Equal(attempts, want) {
 		t.Errorf("the attempts are %q", attempts)
 	}
 	if !slices.Contains(r.Conf, history.Setting{Key: "mapreduce.job.reduces", Value: "2", Source: "job.xml:2"}) ||
@@ -88,7 +89,8 @@ func TestJobCommand(t *testing.T) {
 	}
 	s.gomr("job", "-list").wantPrinted("Total jobs:0\n")
 	s.gomr("mapred", "job", "-list", "all").wantPrinted("Total jobs:1\n", id+"  two lines  SUCCEEDED")
-	s.gomr("job", "-status", id).wantPrinted("Job state: SUCCEEDED\n", "map() completion: 1.0\n", "_m_000000_0 FAILED", "\t\torders=7\n")
+	s.gomr("job", "-status", id).wantPrinted("Job state: SUCCEEDED\n", "map() completion: 1.0\n", "_m_000000_0 FAILED",
+		"\t\torders=7\n")
 	s.gomr("job", "-logs", id).wantPrinted("_m_000000_0 FAILED", "_m_000000_1 SUCCEEDED", "\nsaid\\a\n")
 	s.gomr("job", "-logs", id, r.Attempts[1].ID, "--json").wantPrinted(`"text": "\u001b[31msaid\u0007\n"`)
 	for name, want := range map[[2]string]string{
@@ -134,7 +136,8 @@ func TestKillAndDeath(t *testing.T) {
 	victim, other := s.startSleeper("victim", "--quiet"), s.startSleeper("other")
 	jobs := s.jobs()
 	s.gomr("job", "-list").wantPrinted("Total jobs:2\n", "RUNNING")
-	s.gomr("wordcount", "-Dmapreduce.jobhistory.max-age-ms=0", "in", "out").wait(0) // which spares the running jobs' records
+	// Which spares the running jobs' records.
+	s.gomr("wordcount", "-Dmapreduce.jobhistory.max-age-ms=0", "in", "out").wait(0)
 
 	s.must(victim.Process.Signal(syscall.SIGSTOP))
 	s.gomr("job", "-kill", jobs[1].ID).wantPrinted("Killed job " + jobs[1].ID)
@@ -145,7 +148,8 @@ func TestKillAndDeath(t *testing.T) {
 
 	// A copy of a running job's record names a live process, as after its pid is reused. Only the lock counts.
 	copies := "-Dgomr.history.dir=" + t.TempDir()
-	s.shell(`cp ~/.local/state/gomr/history/job_*.job.gz "` + strings.TrimPrefix(copies, "-Dgomr.history.dir=") + `"`).wait(0)
+	s.shell(`cp ~/.local/state/gomr/history/job_*.job.gz "` + strings.TrimPrefix(copies, "-Dgomr.history.dir=") +
+		`"`).wait(0)
 	s.gomr("job", "-kill", jobs[0].ID, copies).wait(1, "DIED")
 	s.gomr("job", "-list").wantPrinted("Total jobs:1\n")
 
@@ -160,13 +164,17 @@ func TestKillAndDeath(t *testing.T) {
 func TestHistoryIsPrivateAndHoldsNoSecret(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a")
-	s.write("job.xml", "<configuration><property name='file.password' value='hush1'/><property name='url' value='db://${file.password}'/></configuration>")
+	s.write("job.xml", "<configuration><property name='file.password' value='hush1'/><property name='url' "+
+		"value='db://${file.password}'/></configuration>")
 	s.write("map.sh", `cat; env | grep hush >&2; echo "reporter:status:$1" >&2; echo "$1" >&2; exit 1`)
 	s.env = append(s.env, "INHERITED_SECRET=hush2")
-	p := s.gomr("streaming", "-conf", "job.xml", "-Da.password=hush3", "-D", "b.secret=hush4", "-jobconf", "c.credential=hush5",
+	p := s.gomr("streaming", "-conf", "job.xml", "-Da.password=hush3", "-D", "b.secret=hush4", "-jobconf",
+		"c.credential=hush5",
 		"-cmdenv", "DB_PASSWORD=hush6",
-		"-files", "map.sh", "-input", "in", "-output", "out", "-mapper", "sh map.sh --password=hush7").wait(1, "DB_PASSWORD=<redacted>")
-	files := s.shell("cd ~/.local/state/gomr/history; ls -ld . job_*; cat job_* | gzip -d").wantPrinted("drwx------", "a_password=<redacted>", "-Da.password=<redacted>")
+		"-files", "map.sh", "-input", "in", "-output", "out", "-mapper", "sh map.sh --password=hush7").wait(1,
+		"DB_PASSWORD=<redacted>")
+	files := s.shell("cd ~/.local/state/gomr/history; ls -ld . job_*; cat job_* | gzip -d").wantPrinted("drwx------",
+		"a_password=<redacted>", "-Da.password=<redacted>")
 	if strings.Count(files, "-rw-------") != 2 || strings.Contains(files, "hush") {
 		t.Errorf("the history holds\n%s", files)
 	}
@@ -185,7 +193,8 @@ func TestTroubleWithHistoryFailsNoJob(t *testing.T) {
 		s.gomr("wordcount", "--overwrite", setting, "in", "out").wait(0, "missing from the history")
 		s.gomr("wordcount", "--overwrite", "--quiet", setting, "in", "out").wait(0).wantSilence()
 	}
-	s.gomr("wordcount", "--quiet", "-Dgomr.history.dir=in/below", "in", "out").wait(4, "already exists", "missing from the history")
+	s.gomr("wordcount", "--quiet", "-Dgomr.history.dir=in/below", "in", "out").wait(4, "already exists",
+		"missing from the history")
 	s.gomr("wordcount", "--overwrite", "-Dgomr.history.enabled=false", "in", "out").wait(0)
 	if jobs := s.jobs(); len(jobs) > 0 {
 		t.Errorf("the usual folder has %+v", jobs)
@@ -241,7 +250,8 @@ func (s *sandbox) fetch(method, url, host string, code int, texts ...string) str
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	s.must(err)
-	if policy := response.Header.Get("Content-Security-Policy"); response.StatusCode != code || !strings.HasPrefix(policy, "default-src 'none';") {
+	if policy := response.Header.Get("Content-Security-Policy"); response.StatusCode != code ||
+		!strings.HasPrefix(policy, "default-src 'none';") {
 		s.Errorf("%s %s as %q gave %s under the policy %q\n%s", method, url, host, response.Status, policy, body)
 	}
 	for _, text := range texts {
@@ -258,7 +268,8 @@ const fixtureName = "Page views by day"
 // fixed, so it may be listed before or after the test's own jobs.
 func (s *sandbox) addFixture() (id string) {
 	s.Helper()
-	s.must(os.CopyFS(filepath.Join(s.home, ".local/state/gomr/history"), os.DirFS(filepath.Join(root, "testdata/history/format-1"))))
+	s.must(os.CopyFS(filepath.Join(s.home, ".local/state/gomr/history"),
+		os.DirFS(filepath.Join(root, "testdata/history/format-1"))))
 	jobs := s.jobs()
 	return jobs[slices.IndexFunc(jobs, func(job history.Summary) bool { return job.Name == fixtureName })].ID
 }
@@ -276,14 +287,16 @@ func TestHistoryServer(t *testing.T) {
 		t.Errorf("a success is among the failed jobs:\n%s", page)
 	}
 	s.fetch("GET", url+"/?q=nothing&page=-3", "", 200, "No job matches")
-	s.fetch("GET", job, "", 200, "speculative, won", "Skewed: reducer 3 got 56%", "408,469", "&lt;redacted&gt;", "connection reset by peer")
+	s.fetch("GET", job, "", 200, "speculative, won", "Skewed: reducer 3 got 56%", "408,469", "&lt;redacted&gt;",
+		"connection reset by peer")
 	s.fetch("GET", job+"/attempts?show=failed&page=99", "", 200, "/task/map/2")
 	s.fetch("GET", job+"/task/map/5", "", 200, "finished first")
 	s.fetch("GET", url+"/job/"+refused, "", 200, "does not exist")
 	s.fetch("GET", url+"/job/"+s.jobOf(running).ID, "", 200, "Running for", `href="/runs?name=streaming"`)
 	s.fetch("GET", url+"/runs?name=Page+views+by+day", "", 200, "Runs of Page views by day", "Last success")
 	s.fetch("GET", url+"/runs?name=Page", "", 404)
-	s.fetch("GET", url+"/metrics", "", 200, `gomr_job_last_state{name="<b>",state="failed"} 1`, `gomr_job_running{name="streaming"} 1`)
+	s.fetch("GET", url+"/metrics", "", 200, `gomr_job_last_state{name="<b>",state="failed"} 1`,
+		`gomr_job_running{name="streaming"} 1`)
 	s.fetch("GET", url+"/style.css", "", 200)
 	s.fetch("GET", job+"/task/map/99", "", 404)
 	s.fetch("GET", url+"/job/..%2f..%2fcore-site.xml", "", 404)
@@ -305,5 +318,6 @@ func TestMetricsAddress(t *testing.T) {
 	url := s.nextURL(stderr)
 	s.fetch("GET", url+"/metrics", "", 200, `gomr_job_last_state{name="Page views by day",state="succeeded"} 1`)
 	s.fetch("GET", url+"/job/"+id, "", 404)
-	s.gomr("historyserver", "--listen", "0", "--metrics", strings.TrimPrefix(url, "http://")).wait(1, "in use", "--metrics")
+	s.gomr("historyserver", "--listen", "0", "--metrics", strings.TrimPrefix(url, "http://")).wait(1, "in use",
+		"--metrics")
 }

@@ -10,7 +10,8 @@ import (
 func (s *sandbox) changingJob(command string) *process {
 	s.write("change.sh", "cat; cd "+s.dir+"; if mkdir done 2>/dev/null; then "+command+"; fi")
 	s.write("in/a", strings.Repeat("first\n", 1000))
-	return s.gomr("streaming", "-Dmapreduce.local.map.tasks.maximum=1", "-input", "in", "-output", "out", "-files", "change.sh",
+	return s.gomr("streaming", "-Dmapreduce.local.map.tasks.maximum=1", "-input", "in", "-output", "out", "-files",
+		"change.sh",
 		"-mapper", "sh change.sh", "-reducer", "uniq")
 }
 
@@ -65,9 +66,11 @@ func TestAMapFileIsItsData(t *testing.T) {
 	s := newSandbox(t)
 	s.write("text", "one\n")
 	s.gomr("wordcount", "-Dmapreduce.job.outputformat.class=sequence", "text", "pairs").wait(0)
-	s.shell("mkdir -p maps/part-0; cp pairs/part-r-00000 maps/part-0/data; cp pairs/part-r-00000 maps/part-0/index").wait(0)
+	s.shell("mkdir -p maps/part-0; cp pairs/part-r-00000 maps/part-0/data; cp pairs/part-r-00000 " +
+		"maps/part-0/index").wait(0)
 	for out, input := range map[string]string{"a": "maps", "b": "maps/part-0", "c": "maps/*"} {
-		s.gomr("streaming", "-inputformat", "SequenceFileAsTextInputFormat", "-input", input, "-output", out, "-mapper", "cat").wait(0)
+		s.gomr("streaming", "-inputformat", "SequenceFileAsTextInputFormat", "-input", input, "-output", out, "-mapper",
+			"cat").wait(0)
 		s.wantParts(out, "one\t1\n")
 	}
 }

@@ -58,7 +58,8 @@ func newSandbox(t *testing.T) *sandbox {
 		"HOME=" + s.home, "HADOOP_CONF_DIR=" + s.home, "LC_ALL=C.UTF-8",
 		"AWS_EC2_METADATA_DISABLED=true", // or a path on S3 would make the SDK dial a cloud's metadata address
 	}
-	site := "<configuration><property><name>hadoop.tmp.dir</name><value>" + s.home + "/tmp</value></property></configuration>"
+	site := "<configuration><property><name>hadoop.tmp.dir</name><value>" + s.home +
+		"/tmp</value></property></configuration>"
 	s.must(os.WriteFile(filepath.Join(s.home, "core-site.xml"), []byte(site), 0o644))
 	return s
 }

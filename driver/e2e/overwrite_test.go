@@ -9,7 +9,9 @@ import (
 func TestOverwriteReplacesOnSuccessOnly(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "new")
-	for _, name := range []string{"_SUCCESS", "._SUCCESS.crc", ".part-r-00007.crc", "part-00001.gz", "errors-m-00000", "top-r-00003.snappy"} {
+	for _, name := range []string{
+		"_SUCCESS", "._SUCCESS.crc", ".part-r-00007.crc", "part-00001.gz", "errors-m-00000", "top-r-00003.snappy",
+	} {
 		s.write("out/"+name, "")
 	}
 	s.write("out/part-r-00007", "old\t1\n")
@@ -92,7 +94,8 @@ func TestOverwriteOutlivesSignals(t *testing.T) {
 func TestOverwriteKnowsAllThatAJobPublished(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a\n")
-	s.write("extra.sh", `cat; cd "${mapreduce_task_output_dir#file:}"; mkdir model; echo 1 >model/weights.bin; echo 2 >report.txt`)
+	s.write("extra.sh",
+		`cat; cd "${mapreduce_task_output_dir#file:}"; mkdir model; echo 1 >model/weights.bin; echo 2 >report.txt`)
 	run := func() *process { return s.stream("--overwrite", "-files", "extra.sh", "-mapper", "sh extra.sh") }
 	run().wait(0)
 	run().wait(0)

@@ -14,7 +14,8 @@ const keepFailed = "-Dmapreduce.task.files.preserve.failedtasks=true"
 // rerunCommand returns the command that a run has printed, and the folder that it names.
 func (p *process) rerunCommand() (command, dir string) {
 	p.box.Helper()
-	match := regexp.MustCompile(`(?m)To run \w+ task \d+ again: (.* --rerun-task '?([^'\n]*)'?)$`).FindStringSubmatch(p.stderr.String())
+	match := regexp.MustCompile(`(?m)To run \w+ task \d+ again: (.* --rerun-task '?([^'\n]*)'?)$`).
+		FindStringSubmatch(p.stderr.String())
 	if match == nil {
 		p.box.Fatalf("the run gave no command:\n%s", &p.stderr)
 	}
@@ -27,7 +28,8 @@ func TestRerunAFailedMapper(t *testing.T) {
 	s.write("lib/word", "old\n")
 	s.write("in/b", "first\r\nbad\nlast")
 	s.write("map.sh", `echo left >note; if grep bad >/dev/null; then echo cannot >&2; exit 3; fi`)
-	p := s.gomr("streaming", "--quiet", keepFailed, "-Dgomr.history.dir=my history", "-Dmy.key=it's $here", "-cmdenv", "a.b=c",
+	p := s.gomr("streaming", "--quiet", keepFailed, "-Dgomr.history.dir=my history", "-Dmy.key=it's $here",
+		"-cmdenv", "a.b=c",
 		"-files", "map.sh,lib", "-input", "in", "-output", "out", "-mapper", "sh map.sh").wait(1)
 	command, dir := p.rerunCommand()
 	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
@@ -56,7 +58,8 @@ func TestRerunAFailedReducer(t *testing.T) {
 	lines := strings.Repeat("b\t2\na\t1\n", 100_000)
 	s.write("in", lines)
 	// It fails before it has read its input, of which the kept one is the whole.
-	p := s.gomr("streaming", keepFailed, "-input", "in", "-output", "out", "-mapper", "cat", "-reducer", "sh -c 'head -1; exit 5'").wait(1)
+	p := s.gomr("streaming", keepFailed, "-input", "in", "-output", "out", "-mapper", "cat", "-reducer",
+		"sh -c 'head -1; exit 5'").wait(1)
 	command, _ := p.rerunCommand()
 	if got := s.shell(command).wait(5).stdout.String(); got != "a\t1\n" {
 		t.Errorf("the reducer printed %q", got)
@@ -69,7 +72,8 @@ func TestRerunAFailedCombiner(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "b\na\n")
 	s.write("combine.sh", "cat >&2; exit 4")
-	p := s.gomr("streaming", keepFailed, "-files", "combine.sh", "-input", "in", "-output", "out", "-mapper", "cat", "-combiner", "sh combine.sh").wait(1)
+	p := s.gomr("streaming", keepFailed, "-files", "combine.sh", "-input", "in", "-output", "out", "-mapper", "cat",
+		"-combiner", "sh combine.sh").wait(1)
 	command, dir := p.rerunCommand()
 	s.shell(command).wait(1, "a\t\nb\t\n", "exited with status 4")
 	s.must(os.WriteFile(filepath.Join(dir, "work/combine.sh"), []byte("cat"), 0))
@@ -82,10 +86,13 @@ func TestRerunAGoTask(t *testing.T) {
 	s.write("in", "one two two\n")
 	s.write("stop", "one")
 	trace := func(args ...string) *process {
-		return s.start(s.path("ownjobs"), append([]string{"trace", "--quiet", keepFailed, "-files", "stop", "in", "out"}, args...)...)
+		return s.start(s.path("ownjobs"), append([]string{
+			"trace", "--quiet", keepFailed, "-files", "stop", "in", "out",
+		}, args...)...)
 	}
 
-	p := trace("-Down.map=panic").wait(1, "panic: assignment to entry in nil map", "at main.misbehave (", "at main.places (")
+	p := trace("-Down.map=panic").wait(1, "panic: assignment to entry in nil map", "at main.misbehave (",
+		"at main.places (")
 	if strings.Contains(p.stderr.String(), "gomr/runner/") {
 		t.Errorf("the panic shows the engine's frames:\n%s", &p.stderr)
 	}
@@ -120,7 +127,8 @@ func TestAKeptAttemptExpiresWithTheLogs(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a\n")
 	job := func(output, mapper string, options ...string) *process {
-		return s.gomr(append(append([]string{"streaming"}, options...), "-input", "in", "-output", output, "-mapper", mapper)...)
+		return s.gomr(append(append([]string{"streaming"}, options...), "-input", "in", "-output", output,
+			"-mapper", mapper)...)
 	}
 	if said := job("never", "false").wait(1).stderr.String(); strings.Contains(said, "--rerun-task") {
 		t.Errorf("an attempt was kept unasked:\n%s", said)
@@ -144,5 +152,6 @@ func TestAKeptTaskKeepsItsOwnLinksAsLinks(t *testing.T) {
 	mapper := "sh -c 'ln -s " + s.path("reference") + " ref; ln -s . loop; exit 1'"
 	p := s.gomr("streaming", keepFailed, "-files", "lib", "-input", "in", "-output", "out", "-mapper", mapper).wait(1)
 	_, dir := p.rerunCommand()
-	s.wantPrinted("cd '"+dir+"/work'; find . -type l -o -type f | sort; stat -c %a "+s.path("reference/big"), "./lib/word\n./loop\n./ref\n644\n")
+	s.wantPrinted("cd '"+dir+"/work'; find . -type l -o -type f | sort; stat -c %a "+s.path("reference/big"),
+		"./lib/word\n./loop\n./ref\n644\n")
 }

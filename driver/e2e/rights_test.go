@@ -39,7 +39,9 @@ func (s *sandbox) asNobody(script string) *process {
 	}
 	s.shell("cp " + binary + " gomr; chmod 755 . .. " + s.home).wait(0)
 	p := &process{Cmd: exec.Command("bash", "-c", script), box: s}
-	p.Dir, p.Env, p.Stdout, p.Stderr = s.dir, []string{"PATH=" + s.dir + ":/usr/bin:/bin", "HADOOP_CONF_DIR=" + s.home}, &p.stdout, &p.stderr
+	p.Dir, p.Env, p.Stdout, p.Stderr = s.dir, []string{
+		"PATH=" + s.dir + ":/usr/bin:/bin", "HADOOP_CONF_DIR=" + s.home,
+	}, &p.stdout, &p.stderr
 	p.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	s.must(p.Start())
 	return p
@@ -49,7 +51,8 @@ func TestAParentThatCannotBeListed(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in", "a\n")
 	s.shell("mkdir -m 1733 drop").wait(0)
-	s.asNobody("set -e; gomr fs -put in drop/copy; gomr wordcount in drop/out; gomr wordcount --overwrite in drop/out").wait(0)
+	s.asNobody("set -e; gomr fs -put in drop/copy; gomr wordcount in drop/out; gomr wordcount --overwrite in " +
+		"drop/out").wait(0)
 	s.wantEntries("drop", "copy", "out")
 }
 

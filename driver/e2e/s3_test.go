@@ -42,13 +42,17 @@ func TestS3JobOverManyObjects(t *testing.T) {
 	s.write("map.sh", `cat; echo note >"${mapreduce_task_output_dir#file:}/notes.txt"`)
 	s.gomr("fs", "-put", "map.sh", "s3a://data/").wait(0)
 	for range 2 {
-		s.gomr("streaming", "--overwrite", "-files", "s3a://data/map.sh", "-input", "s3a://data/out", "-output", "s3a://data/by", "-mapper", "sh map.sh",
+		s.gomr("streaming", "--overwrite", "-files", "s3a://data/map.sh", "-input", "s3a://data/out", "-output",
+			"s3a://data/by", "-mapper", "sh map.sh",
 			"-reducer", "sed s/^/k=/", "-outputformat", "partitioned").wait(0)
 	}
-	s.wantPrinted("gomr fs -ls -C -R s3a://data/by | cut -d/ -f5- | xargs", "_SUCCESS k=0 k=0/part-00000 k=1 k=1/part-00000 k=all k=all/part-00000 notes.txt\n")
+	s.wantPrinted("gomr fs -ls -C -R s3a://data/by | cut -d/ -f5- | xargs",
+		"_SUCCESS k=0 k=0/part-00000 k=1 k=1/part-00000 k=all k=all/part-00000 notes.txt\n")
 	s.gomr("grep", "s3a://data/in/day 1?+.txt", "s3a://data/found", "al+").wait(0)
-	s.wantPrinted("gomr fs -cat 's3a://data/found/p*'; gomr fs -ls -C s3a://data/ | cut -d/ -f4 | xargs", "10\tall\nby found in map.sh out\n")
-	if said := s.shell("gomr job -list all | grep -o 'job_[a-z0-9_]*' | xargs -n1 gomr job --json -status").wait(0).stdout.String(); strings.Contains(said, "gomr-test-secret") {
+	s.wantPrinted("gomr fs -cat 's3a://data/found/p*'; gomr fs -ls -C s3a://data/ | cut -d/ -f4 | xargs",
+		"10\tall\nby found in map.sh out\n")
+	if said := s.shell("gomr job -list all | grep -o 'job_[a-z0-9_]*' | xargs -n1 gomr job --json " +
+		"-status").wait(0).stdout.String(); strings.Contains(said, "gomr-test-secret") {
 		t.Error("the secret is in the history")
 	}
 }
@@ -70,7 +74,10 @@ func TestS3SecondRunIsRefused(t *testing.T) {
 	s := newSandbox(t)
 	s.useS3(hadooptest.StartS3(t))
 	s.write("in", "a\n")
-	job := []string{"streaming", "-input", "in", "-output", "s3a://data/out", "-mapper", "sh -c 'touch " + s.path("started") + "; sleep 60'"}
+	job := []string{
+		"streaming", "-input", "in", "-output", "s3a://data/out", "-mapper", "sh -c 'touch " + s.path("started") +
+			"; sleep 60'",
+	}
 	first := s.gomr(job...)
 	s.waitFor("started")
 	s.gomr(job...).wait(4, "another run is writing", fmt.Sprint("pid ", first.Process.Pid))
@@ -84,7 +91,8 @@ func TestS3KillsAtRandomMoments(t *testing.T) {
 	s.useS3(server)
 	job := func(round int) *process {
 		s.write("in", fmt.Sprintf("%[1]d-a %[1]d-b %[1]d-c %[1]d-d %[1]d-e\n", round))
-		return s.gomr("wordcount", "--quiet", "--overwrite", fmt.Sprint("-Dmapreduce.job.reduces=", 3+round%4), "in", "s3a://data/out")
+		return s.gomr("wordcount", "--quiet", "--overwrite", fmt.Sprint("-Dmapreduce.job.reduces=", 3+round%4), "in",
+			"s3a://data/out")
 	}
 	// This is what another reader gets, since gomr itself refuses a folder that is being published.
 	result := func() string {

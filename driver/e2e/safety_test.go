@@ -81,7 +81,8 @@ func TestNoCommandReadsItsOwnOutput(t *testing.T) {
 	s.write("d/a", "A\n")
 	s.write("d/b", "B\n")
 	for _, script := range []string{
-		"gomr fs -cat 'd/*' >>d/b", "gomr fs -appendToFile d/b d/b", "gomr fs -appendToFile - d/b <d/b", "gomr fs -getmerge d d/b", "gomr fs -cp d d/copy",
+		"gomr fs -cat 'd/*' >>d/b", "gomr fs -appendToFile d/b d/b", "gomr fs -appendToFile - d/b <d/b",
+		"gomr fs -getmerge d d/b", "gomr fs -cp d d/copy",
 	} {
 		_ = s.shell("ulimit -f 100; " + script).Wait()
 		if got, _ := os.ReadFile(s.path("d/b")); strings.Count(string(got), "B") > 1 {
@@ -101,5 +102,6 @@ func TestMoveAcrossVolumesKeepsLinks(t *testing.T) {
 	defer func() { _ = os.RemoveAll(other) }()
 	s.write("d/file", "x")
 	s.must(os.Symlink("file", s.path("d/link")))
-	s.wantPrinted("chmod 640 d/file; gomr fs -mv d "+other+"; ls; cd "+other+"/d; readlink link; gomr fs -stat %a file", "file\n640\n")
+	s.wantPrinted("chmod 640 d/file; gomr fs -mv d "+other+"; ls; cd "+other+"/d; readlink link; gomr fs -stat %a file",
+		"file\n640\n")
 }

@@ -18,7 +18,10 @@ func (s *sandbox) attempts(script string) []string {
 	s.write("in/b", "x\n")
 	s.write("m.sh", `cat; echo reporter:counter:Test,Runs,1 >&2
 		case $map_input_file$mapred_task_id in */battempt*_0) `+script+"\n;; esac")
-	return []string{"-Dmapreduce.local.map.tasks.maximum=2", "-file", "m.sh", "-mapper", "m.sh", "-reducer", "uniq -c", "-cmdenv", "BOX=" + s.dir}
+	return []string{
+		"-Dmapreduce.local.map.tasks.maximum=2", "-file", "m.sh", "-mapper", "m.sh", "-reducer", "uniq -c", "-cmdenv",
+		"BOX=" + s.dir,
+	}
 }
 
 func (s *sandbox) wantCounts() {
@@ -71,7 +74,8 @@ func TestStreamingSpeculation(t *testing.T) {
 
 func TestStreamingWithoutSpeculation(t *testing.T) {
 	s := newSandbox(t)
-	s.stream(append(s.attempts("sleep 3"), "-Dmapred.map.tasks.speculative.execution=false")...).wait(0, "Launched map tasks=2")
+	s.stream(append(s.attempts("sleep 3"), "-Dmapred.map.tasks.speculative.execution=false")...).wait(0,
+		"Launched map tasks=2")
 	s.wantCounts()
 }
 
@@ -86,7 +90,8 @@ func TestStreamingTimeout(t *testing.T) {
 	})
 	t.Run("heartbeat", func(t *testing.T) {
 		s := newSandbox(t)
-		s.stream(append(s.attempts("for i in $(seq 14); do echo reporter:status:$i >&2; sleep 0.1; done"), limit...)...).wait(0, "Launched map tasks=2")
+		s.stream(append(s.attempts("for i in $(seq 14); do echo reporter:status:$i >&2; sleep 0.1; done"),
+			limit...)...).wait(0, "Launched map tasks=2")
 	})
 	t.Run("heartbeat left behind", func(t *testing.T) {
 		s := newSandbox(t)
@@ -114,7 +119,8 @@ func TestStreamingChildrenEndWithGomr(t *testing.T) {
 			if runtime.GOOS == "linux" {
 				script += `setsid sleep 60 & `
 			}
-			args := append(s.attempts(script+`echo $$ $bare $! >$BOX/new; mv $BOX/new $BOX/pids; wait`), "-Dmapreduce.map.speculative=false")
+			args := append(s.attempts(script+`echo $$ $bare $! >$BOX/new; mv $BOX/new $BOX/pids; wait`),
+				"-Dmapreduce.map.speculative=false")
 			p := s.stream(args...)
 			s.waitFor("pids")
 			s.must(p.Process.Signal(signal))
@@ -138,7 +144,8 @@ func TestAKilledCommandSeesNoCleanEnd(t *testing.T) {
 		for name, wrapper := range map[string]string{"plain": "exec", "apart": "timeout 60", "piped": "cat | timeout 60"} {
 			name = fmt.Sprint(name, int(signal))
 			mapper := fmt.Sprintf("sh -c '%s sh %s %s; exit'", wrapper, s.path("sum.sh"), s.path(name))
-			p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", mapper, "-Dmapreduce.input.fileinputformat.split.minsize=1g")
+			p := s.gomr("streaming", "-input", "in", "-output", "out", "-mapper", mapper,
+				"-Dmapreduce.input.fileinputformat.split.minsize=1g")
 			s.waitFor(name + ".started")
 			s.must(p.Process.Signal(syscall.SIGSTOP))
 			s.write(name+".go", "")

@@ -64,7 +64,8 @@ func (d dice) field(style int) string {
 	sign, whole := d.pick("", "", "-"), fmt.Sprint(1+d.IntN([]int{3, 12, 2000}[d.IntN(3)]))
 	switch style {
 	case 0:
-		return d.pick("a", "b", "ab", "Z", "é", "日本", "😀", "\xe9", "\xed\xb0\x80", "\xe4\xb8", "\xf0\x9f\x98", "\xd6\xd0", "\x00", "\x01", "\xff") +
+		return d.pick("a", "b", "ab", "Z", "é", "日本", "😀", "\xe9", "\xed\xb0\x80", "\xe4\xb8", "\xf0\x9f\x98", "\xd6\xd0",
+			"\x00", "\x01", "\xff") +
 			d.pick("", "", "x", "yy", "\x00", "\xc3")
 	case 1:
 		return sign + d.pick("", "0", "00") + whole
@@ -130,7 +131,8 @@ func TestStreamingMatchesHadoop(t *testing.T) {
 						specs = append(specs, fmt.Sprintf(d.pick("-k%d", "-k%dr", "-k%d,%[1]d", "-k%d,1r"), n))
 					}
 				}
-				define("mapreduce.job.output.key.comparator.class", "org.apache.hadoop."+d.pick("mapred.lib", "mapreduce.lib.partition")+".KeyFieldBasedComparator")
+				define("mapreduce.job.output.key.comparator.class",
+					"org.apache.hadoop."+d.pick("mapred.lib", "mapreduce.lib.partition")+".KeyFieldBasedComparator")
 				define("mapreduce.partition.keycomparator.options", d.pick("", "", "-r ")+strings.Join(specs, " ")+" -k1")
 			}
 			if d.IntN(4) > 0 {
@@ -140,7 +142,8 @@ func TestStreamingMatchesHadoop(t *testing.T) {
 				case 1:
 					define("num.key.fields.for.partition", n)
 				default:
-					define("mapreduce.partition.keypartitioner.options", fmt.Sprintf(d.pick("-k%d,%[1]d", "-k1,%d", "-k%d", "-k%d.2,%[1]d.3 -k1,1"), n))
+					define("mapreduce.partition.keypartitioner.options",
+						fmt.Sprintf(d.pick("-k%d,%[1]d", "-k1,%d", "-k%d", "-k%d.2,%[1]d.3 -k1,1"), n))
 				}
 			}
 			if reducer := d.pick("", "cat", "cat", "uniq -c", "tr v '\r'"); reducer != "" {
@@ -176,22 +179,33 @@ func TestStreamingFeaturesMatchHadoop(t *testing.T) {
 		input string
 		args  []string
 	}{
-		"aggregate":          {values.String(), []string{"-mapper", "cat", "-reducer", "aggregate", "-numReduceTasks", "3"}},
-		"no mapper":          {lines, []string{"-numReduceTasks", "3"}},
-		"reducer no input":   {"a\n", []string{"-mapper", "cat", "-reducer", "wc -l", "-numReduceTasks", "3"}},
-		"combined text":      {lines, combined},
-		"combined pieces":    {strings.Repeat(lines, 9), append([]string{"-Dfs.local.block.size=58", maxSplit + "=50"}, combined...)},
-		"combined halves":    {strings.Repeat(lines, 9), append([]string{maxSplit + "=97"}, combined...)},
-		"offsets":            {lines, []string{"-Dstream.map.input.ignoreKey=false", "-Dstream.map.input.field.separator=--", "-mapper", "cat"}},
-		"splits":             {strings.Repeat(lines, 9), []string{"-Dfs.local.block.size=58", "-mapper", `sh -c "cat; echo $map_input_start $mapreduce_job_maps"`, "-reducer", "NONE"}},
-		"quotes":             {lines, []string{"-cmdenv", "A=b c", "-mapper", `sh -c 'printf "[%s]" "$A" "$@"' x a"b c"d '' "e'f" 'open`, "-mapper", "cat"}},
+		"aggregate":        {values.String(), []string{"-mapper", "cat", "-reducer", "aggregate", "-numReduceTasks", "3"}},
+		"no mapper":        {lines, []string{"-numReduceTasks", "3"}},
+		"reducer no input": {"a\n", []string{"-mapper", "cat", "-reducer", "wc -l", "-numReduceTasks", "3"}},
+		"combined text":    {lines, combined},
+		"combined pieces": {strings.Repeat(lines, 9), append([]string{"-Dfs.local.block.size=58", maxSplit + "=50"},
+			combined...)},
+		"combined halves": {strings.Repeat(lines, 9), append([]string{maxSplit + "=97"}, combined...)},
+		"offsets": {lines, []string{
+			"-Dstream.map.input.ignoreKey=false", "-Dstream.map.input.field.separator=--", "-mapper", "cat",
+		}},
+		"splits": {strings.Repeat(lines, 9), []string{
+			"-Dfs.local.block.size=58", "-mapper", `sh -c "cat; echo $map_input_start $mapreduce_job_maps"`, "-reducer", "NONE",
+		}},
+		"quotes": {lines, []string{
+			"-cmdenv", "A=b c", "-mapper", `sh -c 'printf "[%s]" "$A" "$@"' x a"b c"d '' "e'f" 'open`, "-mapper", "cat",
+		}},
 		"sequence to mapper": {string(sequence), []string{"-inputformat", "SequenceFileInputFormat", "-mapper", "cat"}},
-		"sequence splits":    {string(sequence), []string{"-Dfs.local.block.size=50", "-inputformat", "SequenceFileAsTextInputFormat", "-mapper", "cat", "-reducer", "NONE"}},
+		"sequence splits": {string(sequence), []string{
+			"-Dfs.local.block.size=50", "-inputformat", "SequenceFileAsTextInputFormat", "-mapper", "cat", "-reducer", "NONE",
+		}},
 		"key value": {"caf\xe9\xfe1;é\n", []string{
-			"-Dtextinputformat.record.delimiter=;", "-Dkey.value.separator.in.input.line=þ", "-inputformat", "KeyValueTextInputFormat", "-mapper", "cat",
+			"-Dtextinputformat.record.delimiter=;", "-Dkey.value.separator.in.input.line=þ", "-inputformat",
+			"KeyValueTextInputFormat", "-mapper", "cat",
 		}},
 		"empty keys": {lines, []string{
-			"-Dmapred.textoutputformat.separator=", "-Dstream.map.output.field.separator=", "-Dstream.reduce.input.field.separator=", "-Dk=",
+			"-Dmapred.textoutputformat.separator=", "-Dstream.map.output.field.separator=",
+			"-Dstream.reduce.input.field.separator=", "-Dk=",
 			"-mapper", "cat", "-reducer", "sh -c 'cat; echo ${k-unset}'",
 		}},
 		"sequence sorted": {string(sequence), []string{"-inputformat", "SequenceFileInputFormat", "-numReduceTasks", "3"}},
@@ -207,7 +221,8 @@ func TestStreamingFeaturesMatchHadoop(t *testing.T) {
 func TestNLineBoundsMatchHadoop(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in/a", "one\ntwo\nthree\r\nfour\nlast")
-	s.sameAsHadoop("-Dmapreduce.input.lineinputformat.linespermap=2", "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat",
+	s.sameAsHadoop("-Dmapreduce.input.lineinputformat.linespermap=2", "-inputformat",
+		"org.apache.hadoop.mapred.lib.NLineInputFormat",
 		"-mapper", `sh -c 'echo $mapreduce_map_input_start $mapreduce_map_input_length $(cut -f2)'`)
 }
 
@@ -217,7 +232,8 @@ func TestCombinedEmptyFilesMatchHadoop(t *testing.T) {
 			s := newSandbox(t)
 			s.write("empty", "")
 			s.write("in/a", strings.Repeat("line\n", 8))
-			s.sameAsHadoop("-Dmapred.max.split.size="+size, "-inputformat", "org.apache.hadoop.mapred.lib.CombineTextInputFormat",
+			s.sameAsHadoop("-Dmapred.max.split.size="+size, "-inputformat",
+				"org.apache.hadoop.mapred.lib.CombineTextInputFormat",
 				"-input", "empty", "-mapper", "sh -c 'cat; echo $map_input_file'", "-reducer", "NONE")
 		})
 	}
@@ -226,7 +242,8 @@ func TestCombinedEmptyFilesMatchHadoop(t *testing.T) {
 func TestStreamingScriptOnHDFS(t *testing.T) {
 	s, cluster := newSandbox(t), hadooptest.HDFS(t)
 	s.env = append(s.env, append(cluster.Env, "DIR="+hadooptest.TempName())...)
-	s.write("map.sh", `cat - table ref/z t.tgz/t; echo extra | gomr hadoop fs -put - "$mapreduce_task_output_dir/$mapreduce_task_partition"`)
+	s.write("map.sh",
+		`cat - table ref/z t.tgz/t; echo extra | gomr hadoop fs -put - "$mapreduce_task_output_dir/$mapreduce_task_partition"`)
 	p := s.shell(`set -e
 		hadoop() { gomr hadoop "$@"; }
 		echo zipped >z; echo tarred >t; python3 -m zipfile -c p.zip z; tar czf t.tgz t; echo line >in; echo listed >lookup

@@ -18,7 +18,8 @@ func TestNoPatternReachesWhatIsUnpublished(t *testing.T) {
 	s.write("in/a", "unpublished\n")
 	s.write("in/b", "x\n")
 	s.write("wait.sh", `cat; case $map_input_file in */b) touch `+s.path("waiting")+`; sleep 60;; esac`)
-	writer := s.gomr("streaming", "-Dmapreduce.local.map.tasks.maximum=1", "-input", "in", "-output", "table/dt=2", "-files", "wait.sh",
+	writer := s.gomr("streaming", "-Dmapreduce.local.map.tasks.maximum=1", "-input", "in", "-output", "table/dt=2",
+		"-files", "wait.sh",
 		"-mapper", "sh wait.sh", "-reducer", "NONE")
 	s.waitFor("waiting")
 	s.waitFor("table/.dt=2.gomr-tmp/*/_/_/result/part-*")
@@ -58,7 +59,8 @@ func testTable(s *sandbox, table string, runs int) {
 		for file := range 4 {
 			s.write(fmt.Sprint(version, "/", file), strings.Repeat(partition+":"+version+"\n", rows/4))
 		}
-		args := []string{"streaming", "-Dmapreduce.map.maxattempts=1", "-input", "file://" + s.path(version), "-output", table + "/" + partition,
+		args := []string{"streaming", "-Dmapreduce.map.maxattempts=1", "-input", "file://" + s.path(version), "-output",
+			table + "/" + partition,
 			"-mapper", mapper, "-reducer", "NONE"}
 		if random.IntN(4) > 0 {
 			args = append(args, "--overwrite")
@@ -74,7 +76,8 @@ func testTable(s *sandbox, table string, runs int) {
 	}
 	read := func(random *rand.Rand, out string) {
 		input := table + []string{"", "/*", "/*/*", "/dt=*/part-*"}[random.IntN(4)]
-		if s.gomr("wordcount", "-Dmapreduce.input.fileinputformat.input.dir.recursive=true", input, "file://"+s.path(out)).Wait() != nil {
+		if s.gomr("wordcount", "-Dmapreduce.input.fileinputformat.input.dir.recursive=true", input, "file://"+s.path(out)).
+			Wait() != nil {
 			return
 		}
 		reads.Add(1)

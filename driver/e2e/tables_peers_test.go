@@ -15,7 +15,8 @@ import (
 
 func (s *sandbox) duckDB(query string) string {
 	s.Helper()
-	return s.start(hadooptest.Peer(s, "duckdb"), "-init", os.DevNull, "-noheader", "-list", "-c", query).wait(0).stdout.String()
+	return s.start(hadooptest.Peer(s, "duckdb"), "-init", os.DevNull, "-noheader", "-list", "-c",
+		query).wait(0).stdout.String()
 }
 
 func TestTablesThatJavaWrote(t *testing.T) {
@@ -30,8 +31,11 @@ func TestTablesThatJavaWrote(t *testing.T) {
 	}
 	names, _ := filepath.Glob(s.path("[a-z]*.*"))
 	for _, name := range names {
-		format := map[string]string{".avro": "org.apache.avro.mapred.AvroAsTextInputFormat", ".parquet": "parquet"}[filepath.Ext(name)]
-		s.gomr("streaming", "-Dmapreduce.job.maps=7", "-inputformat", format, "-input", name, "-output", name+".out", "-mapper", "cat").wait(0)
+		format := map[string]string{
+			".avro": "org.apache.avro.mapred.AvroAsTextInputFormat", ".parquet": "parquet",
+		}[filepath.Ext(name)]
+		s.gomr("streaming", "-Dmapreduce.job.maps=7", "-inputformat", format, "-input", name, "-output", name+".out",
+			"-mapper", "cat").wait(0)
 		if got := s.shell("tr -d '\\t' <" + name + ".out/part-00000 | sort -t: -k2n").wait(0).stdout.String(); got != want {
 			t.Errorf("%s gave %.500s", name, got)
 		}
@@ -46,7 +50,10 @@ func TestParquetThatDuckDBWrote(t *testing.T) {
 	const want = `{"n":255,"u":18446744073709551615,"d4":-1.25,"d18":0.000000001,"d38":-12345678901234567890123.5,"day":"1969-12-31",` +
 		`"local":"2026-01-12T09:30:00.5","nanos":"1960-01-12T09:30:00.000000001","at":"2026-01-12T08:30:00Z","clock":"09:30:00",` +
 		`"id":"00000000-0000-0000-0000-0000000000ff","nan":"NaN","lists":[[1,null],null,[]],"map":{"1":{"a":null}},"none":null}` + "\n"
-	for _, options := range []string{"compression snappy", "compression zstd, parquet_version v2", "compression gzip", "compression brotli", "compression lz4"} {
+	for _, options := range []string{
+		"compression snappy", "compression zstd, parquet_version v2", "compression gzip", "compression brotli",
+		"compression lz4",
+	} {
 		s.duckDB(`copy (select 255::utinyint n, 18446744073709551615::ubigint u, -1.25::decimal(4,2) d4, 0.000000001::decimal(18,9) d18,
 			-12345678901234567890123.5::decimal(38,1) d38, date '1969-12-31' "day", timestamp '2026-01-12 09:30:00.5' "local",
 			'1960-01-12 09:30:00.000000001'::timestamp_ns nanos, timestamptz '2026-01-12 09:30:00+01' "at", time '09:30' clock,
@@ -61,16 +68,19 @@ func TestParquetThatDuckDBWrote(t *testing.T) {
 func TestPeersReadWhatAJobWrote(t *testing.T) {
 	s := newSandbox(t)
 	s.follow("docs/tutorial.md", "./myjobs revenue")
-	got := s.duckDB("select day, category, units, cents from read_parquet('myjobs/revenue/*/*/*.parquet', hive_partitioning=true) order by all")
+	got := s.duckDB("select day, category, units, cents from read_parquet('myjobs/revenue/*/*/*.parquet', " +
+		"hive_partitioning=true) order by all")
 	if want := "2026-01-12|pots/pans|1|1900\n2026-01-12|tea|6|1500\n"; got != want {
 		t.Errorf("DuckDB read %q", got)
 	}
 
 	s.buildOwnJobs()
-	s.write("in", strings.Repeat(`{"id":1,"note":null,"at":"2026-01-12T09:30:00.5Z","tags":["a",""],"counts":{"k":2},"home":{"x":0.5}}`+"\n"+
-		`{"id":2,"note":"é","at":"1960-01-01T00:00:00Z","tags":[],"counts":{},"home":null}`+"\n", 2000))
+	s.write("in",
+		strings.Repeat(`{"id":1,"note":null,"at":"2026-01-12T09:30:00.5Z","tags":["a",""],"counts":{"k":2},"home":{"x":0.5}}`+"\n"+
+			`{"id":2,"note":"é","at":"1960-01-01T00:00:00Z","tags":[],"counts":{},"home":null}`+"\n", 2000))
 	s.start(s.path("ownjobs"), "convert", "-Dparquet.block.size=1k", "in", "out").wait(0)
-	got = s.duckDB("select id, note, epoch_ms(\"at\"), tags, counts, home, count(*) from 'out/*.parquet' group by all order by id")
+	got = s.duckDB("select id, note, epoch_ms(\"at\"), tags, counts, home, count(*) from 'out/*.parquet' group by all " +
+		"order by id")
 	if want := "1|NULL|1768210200500|[a, '']|{k=2}|{'x': 0.5}|2000\n2|é|-315619200000|[]|{}|NULL|2000\n"; got != want {
 		t.Errorf("DuckDB read %q", got)
 	}
@@ -89,7 +99,8 @@ func TestFilesOfTheLzopCommand(t *testing.T) {
 		{ $LZOP_PATH -c a; $LZOP_PATH -9 --crc32 -c a; $LZOP_PATH -F <b; } >all.lzo; gomr fs -text all.lzo | cmp - <(cat a a b)
 		$LZOP_PATH -c a >in/a.lzo; echo junk >in/a.lzo.index; gomr wordcount --quiet in out; wc -l <out/part-r-00000`, "200000\n")
 	s.shell("head -c -5 all.lzo >cut.lzo; gomr fs -text cut.lzo >/dev/null").wait(1, "cut short")
-	s.shell("printf X | dd of=all.lzo bs=1 seek=5000 conv=notrunc; gomr fs -text all.lzo >/dev/null").wait(1, "cannot decompress")
+	s.shell("printf X | dd of=all.lzo bs=1 seek=5000 conv=notrunc; gomr fs -text all.lzo >/dev/null").wait(1,
+		"cannot decompress")
 }
 
 // The git server is a folder, and the other modules come from this machine's cache.

@@ -20,18 +20,22 @@ func TestStreamingWritesManyPartitions(t *testing.T) {
 // sequenceFile is one of a Text key "k" and a value of the given class.
 func sequenceFile(class, value string) string {
 	short := func(text string) string { return string(rune(len(text))) + text }
-	return "SEQ\x06" + short("org.apache.hadoop.io.Text") + short(class) + "\x00\x00\x00\x00\x00\x00" + strings.Repeat("S", 16) +
+	return "SEQ\x06" + short("org.apache.hadoop.io.Text") + short(class) + "\x00\x00\x00\x00\x00\x00" +
+		strings.Repeat("S", 16) +
 		"\x00\x00\x00" + string(rune(2+len(value))) + "\x00\x00\x00\x02\x01k" + value
 }
 
 func TestSequenceFilesOfOtherWritables(t *testing.T) {
 	s := newSandbox(t)
 	for class, c := range map[string]struct{ stored, printed string }{
-		"Boolean": {"\x01", "true"}, "Byte": {"\xff", "-1"}, "Short": {"\x01\x00", "256"}, "Float": {"\x3d\xcc\xcc\xcd", "0.1"},
-		"Double": {"\x42\x02\xa0\x5f\x20\x00\x00\x00", "1.0E10"}, "VInt": {"\x8e\x01\x2c", "300"}, "VLong": {"\x87\x70", "-113"},
+		"Boolean": {"\x01", "true"}, "Byte": {"\xff", "-1"}, "Short": {"\x01\x00", "256"},
+		"Float":  {"\x3d\xcc\xcc\xcd", "0.1"},
+		"Double": {"\x42\x02\xa0\x5f\x20\x00\x00\x00", "1.0E10"}, "VInt": {"\x8e\x01\x2c", "300"},
+		"VLong": {"\x87\x70", "-113"},
 	} {
 		s.write(class, sequenceFile("org.apache.hadoop.io."+class+"Writable", c.stored))
-		s.wantPrinted(fmt.Sprintf("gomr fs -text %s; gomr streaming --quiet -inputformat sequence -input %[1]s -output %[1]s.out; cat %[1]s.out/part-*", class),
+		s.wantPrinted(fmt.Sprintf("gomr fs -text %s; gomr streaming --quiet -inputformat sequence -input %[1]s -output "+
+			"%[1]s.out; cat %[1]s.out/part-*", class),
 			strings.Repeat("k\t"+c.printed+"\n", 2))
 	}
 	s.write("in", sequenceFile("com.example.Own", "raw"))

@@ -51,7 +51,8 @@ func (s *sandbox) useGo() {
 	s.must(err)
 	dirs := strings.Split(string(settings), "\n")
 	s.env = append(s.env, "GOMR="+root, "GOPROXY=off", "GOTOOLCHAIN=local", "GOCACHE="+dirs[1], "GOMODCACHE="+dirs[2],
-		"PATH="+strings.Join([]string{filepath.Join(dirs[0], "bin"), filepath.Dir(binary), os.Getenv("PATH")}, string(filepath.ListSeparator)))
+		"PATH="+strings.Join([]string{filepath.Join(dirs[0], "bin"), filepath.Dir(binary), os.Getenv("PATH")},
+			string(filepath.ListSeparator)))
 }
 
 func TestFirstJobGuide(t *testing.T) {

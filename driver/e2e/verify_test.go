@@ -37,31 +37,39 @@ func TestVerifyCatchesEachFragileKind(t *testing.T) {
 	for name, c := range map[string]struct{ options, variation, cause string }{
 		"last value": {
 			"-input in -mapper cat -reducer 'tail -n1'",
-			"ascending order:\n", "- out/part-00000: \"k\\t3\"\n  + out/part-00000: \"k\\t6\"\nLikely cause: the reducer depends on the order of its values",
+			"ascending order:\n", "- out/part-00000: \"k\\t3\"\n  + out/part-00000: \"k\\t6\"\nLikely cause: the reducer " +
+				"depends on the order of its values",
 		},
 		"sorted input": {"-input sorted -mapper cat -reducer 'head -n1'", "descending order:", "order of its values"},
 		"equal values together": {
 			"-input sorted -mapper cat -reducer uniq", "shuffled order:", "order of its values",
 		},
 		"keys that compare as equal": {
-			"-input sorted -mapper cat -reducer 'head -n1' -Dstream.num.map.output.key.fields=2 -Dmapreduce.partition.keycomparator.options=-k1,1 " +
+			"-input sorted -mapper cat -reducer 'head -n1' -Dstream.num.map.output.key.fields=2 " +
+				"-Dmapreduce.partition.keycomparator.options=-k1,1 " +
 				"-Dmapreduce.job.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
 			"descending order:", "order of its values",
 		},
 		"counting combiner": {
-			"-input in -mapper cat -combiner 'awk -f count' -reducer 'awk -f count'", "without its combiner:", "whether the combiner runs",
+			"-input in -mapper cat -combiner 'awk -f count' -reducer 'awk -f count'", "without its combiner:",
+			"whether the combiner runs",
 		},
 		"mean of means": {
-			"-input in/a -mapper cat -combiner 'awk -f mean' -reducer 'awk -f mean'", "with a few splits:", "which of a key's values",
+			"-input in/a -mapper cat -combiner 'awk -f mean' -reducer 'awk -f mean'", "with a few splits:",
+			"which of a key's values",
 		},
 		"combiner for one pass": {
-			`-input in -mapper "sed s/[0-9]/1/" -combiner 'awk -f count' -reducer 'awk -f sum'`, "run twice:", "cannot take its own output",
+			`-input in -mapper "sed s/[0-9]/1/" -combiner 'awk -f count' -reducer 'awk -f sum'`, "run twice:",
+			"cannot take its own output",
 		},
-		"header":        {"-input in -mapper 'tail -n+2' -numReduceTasks 0", "with many splits:", "where its input is split"},
-		"combined text": {"-input in -mapper 'cat -n' -inputformat CombineTextInputFormat -reducer NONE", "with many splits:", "where its input is split"},
-		"failure":       {"-input in/a -mapper 'grep j' -Dmapreduce.map.maxattempts=1", "fails with many splits:", "exited with status 1"},
-		"a secret":      {`-input in -mapper "sh -c 'echo \$db_password'" -Ddb.password=open-sesame`, "with many splits:", "where its input is split"},
-		"process id":    {`-input in -mapper "sh -c 'cat; echo \$\$'"`, "run again unchanged:", "not deterministic"},
+		"header": {"-input in -mapper 'tail -n+2' -numReduceTasks 0", "with many splits:", "where its input is split"},
+		"combined text": {"-input in -mapper 'cat -n' -inputformat CombineTextInputFormat -reducer NONE", "with many splits:",
+			"where its input is split"},
+		"failure": {"-input in/a -mapper 'grep j' -Dmapreduce.map.maxattempts=1", "fails with many splits:",
+			"exited with status 1"},
+		"a secret": {`-input in -mapper "sh -c 'echo \$db_password'" -Ddb.password=open-sesame`, "with many splits:",
+			"where its input is split"},
+		"process id": {`-input in -mapper "sh -c 'cat; echo \$\$'"`, "run again unchanged:", "not deterministic"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newVerifySandbox(t)
@@ -77,14 +85,16 @@ func TestVerifyCatchesEachFragileKind(t *testing.T) {
 
 func TestVerifyPassesSoundStreamingJobs(t *testing.T) {
 	for name, options := range map[string]string{
-		"sums":          "-mapper cat -combiner 'awk -f sum' -reducer 'awk -f sum' -numReduceTasks 2",
-		"sums in maps":  `-mapper "awk '{ s += \$2 } END { print NR ? s : 1000 }'" -reducer "awk '{ s += \$1 } END { print s }'"`,
-		"whole files":   "-mapper 'tail -n+2' -reducer NONE -Dmapreduce.input.fileinputformat.split.minsize=1g",
-		"folders":       "-mapper cat -outputformat partitioned -numReduceTasks 0",
-		"aggregate":     "-mapper 'sed s/^/LongValueSum:/' -reducer aggregate",
-		"offsets":       "-reducer cat",
-		"bound to YARN": "-mapper cat -reducer NONE -Dmapreduce.framework.name=yarn -Dyarn.resourcemanager.hostname=127.0.0.1",
-		"secondary sort": "-mapper cat -reducer 'head -n2' -Dstream.num.map.output.key.fields=2 -Dmapreduce.partition.keycomparator.options='-k1,1 -k2,2nr' " +
+		"sums":         "-mapper cat -combiner 'awk -f sum' -reducer 'awk -f sum' -numReduceTasks 2",
+		"sums in maps": `-mapper "awk '{ s += \$2 } END { print NR ? s : 1000 }'" -reducer "awk '{ s += \$1 } END { print s }'"`,
+		"whole files":  "-mapper 'tail -n+2' -reducer NONE -Dmapreduce.input.fileinputformat.split.minsize=1g",
+		"folders":      "-mapper cat -outputformat partitioned -numReduceTasks 0",
+		"aggregate":    "-mapper 'sed s/^/LongValueSum:/' -reducer aggregate",
+		"offsets":      "-reducer cat",
+		"bound to YARN": "-mapper cat -reducer NONE -Dmapreduce.framework.name=yarn " +
+			"-Dyarn.resourcemanager.hostname=127.0.0.1",
+		"secondary sort": "-mapper cat -reducer 'head -n2' -Dstream.num.map.output.key.fields=2 " +
+			"-Dmapreduce.partition.keycomparator.options='-k1,1 -k2,2nr' " +
 			"-Dmapreduce.job.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -95,12 +105,15 @@ func TestVerifyPassesSoundStreamingJobs(t *testing.T) {
 
 func TestVerifyPassesEveryBuiltInProgram(t *testing.T) {
 	s := newVerifySandbox(t)
-	s.write("readings", "1949-05-02 10:34:15 31°C\n1949-05-03 11:00:00 31°C\n1949-06-01 11:00:00 31°C\n1949-06-02 09:00:00 31°C\n1950-01-01 12:00:00 3°C\n")
+	s.write("readings", "1949-05-02 10:34:15 31°C\n1949-05-03 11:00:00 31°C\n1949-06-01 11:00:00 31°C\n1949-06-02 "+
+		"09:00:00 31°C\n1950-01-01 12:00:00 3°C\n")
 	s.shell("gomr teragen 300 rows && gomr terasort rows sorted -Dmapreduce.job.reduces=2").wait(0)
 	commands := map[string]string{
-		"wordcount": "in out", "saltedwordcount": "in out", "yeartemp": "readings out", "grep": "in out [a-z]", "join": "in/a in/b out",
+		"wordcount": "in out", "saltedwordcount": "in out", "yeartemp": "readings out", "grep": "in out [a-z]",
+		"join": "in/a in/b out",
 		"sort": "-inFormat KeyValueText -totalOrder 1 10 0 in out", "pi": "2 100",
-		"teragen": "300 out", "terasort": "rows out", "teravalidate": "sorted out", "streaming": "-input in -output out -mapper cat",
+		"teragen": "300 out", "terasort": "rows out", "teravalidate": "sorted out",
+		"streaming": "-input in -output out -mapper cat",
 	}
 	for name := range strings.FieldsSeq(s.gomr("__complete", "verify", "").wait(0).stdout.String()) {
 		if commands[name] == "" {
@@ -124,14 +137,17 @@ func TestVerifyAgainst(t *testing.T) {
 	s.write("hadoop/_logs/history", "log")
 	s.shell(`printf 'k\t1\nj\t1\n4\t1\n3\t1\n' | gzip >hadoop/part-00000.gz`).wait(0)
 	s.gomr("verify", "--against", "hadoop", "wordcount", "in/b", "hadoop").wait(0).wantStdout("4 lines, and hadoop agrees")
-	s.gomr("verify", "--against=hadoop", "hadoop", "jar", "hadoop-examples.jar", "wordcount", "-Dmapreduce.job.reduces=2", "in/b", "out").
+	s.gomr("verify", "--against=hadoop", "hadoop", "jar", "hadoop-examples.jar", "wordcount", "-Dmapreduce.job.reduces=2",
+		"in/b", "out").
 		wait(1).wantStdout("the same lines, but some lie in other parts", "number of reducers")
-	s.gomr("verify", "grep", "in/b", "out", "j", "--against", "hadoop").wait(1).wantStdout(`- out/part-00000: "1\tj"`, `+ out/part-00000: "3\t1"`)
+	s.gomr("verify", "grep", "in/b", "out", "j", "--against", "hadoop").wait(1).wantStdout(`- out/part-00000: "1\tj"`,
+		`+ out/part-00000: "3\t1"`)
 }
 
 func TestVerifyRefusals(t *testing.T) {
 	s := newVerifySandbox(t)
-	s.write("final.xml", "<configuration><property name='mapreduce.framework.name' value='yarn' final='true'/></configuration>")
+	s.write("final.xml",
+		"<configuration><property name='mapreduce.framework.name' value='yarn' final='true'/></configuration>")
 	for command, want := range map[string]string{
 		"":                                   "name the program",
 		"fs -rm in/a":                        "fs runs none",

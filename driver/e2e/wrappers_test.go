@@ -45,7 +45,8 @@ func TestMrjobRunsThroughTheLinks(t *testing.T) {
 	s.write("count.py", countingMRJob)
 	s.write("good", "a b\nb\n")
 	s.write("bad", "poison\n")
-	run := python + " count.py -r hadoop --python-bin " + python + " --hadoop-tmp-dir " + remote + " --hadoop-streaming-jar $JARS/tools/lib/hadoop-streaming-*.jar "
+	run := python + " count.py -r hadoop --python-bin " + python + " --hadoop-tmp-dir " + remote +
+		" --hadoop-streaming-jar $JARS/tools/lib/hadoop-streaming-*.jar "
 	if got := s.shell(run+"good").wait(0, "\tshop\n\t\tlines=2\n").stdout.String(); got != "\"a\"\t1\n\"b\"\t2\n" {
 		t.Errorf("mrjob printed %q", got)
 	}
@@ -90,7 +91,8 @@ class Count(luigi.contrib.hadoop.JobTask):
 func TestLuigiRunsAndKillsThroughTheLinks(t *testing.T) {
 	s, python, remote := edgeUser(t)
 	s.write("tasks.py", luigiTasks)
-	s.write("luigi.cfg", "[hadoop]\nstreaming-jar=hadoop-streaming.jar\npython-executable="+python+"\n[retcode]\ntask_failed=1\n")
+	s.write("luigi.cfg",
+		"[hadoop]\nstreaming-jar=hadoop-streaming.jar\npython-executable="+python+"\n[retcode]\ntask_failed=1\n")
 	s.env = append(s.env, "PYTHONPATH=.")
 	args := []string{"-m", "luigi", "--local-scheduler", "--module", "tasks", "Count", "--root", remote}
 	s.start(python, args...).wait(0)

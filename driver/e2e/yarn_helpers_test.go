@@ -100,7 +100,8 @@ func (u clusterUser) wantCleared(names ...string) {
 	u.Helper()
 	listing := u.shell("gomr fs -ls -R -C " + u.remote + " /tmp/hadoop-yarn/staging/*/.staging").wait(0).stdout.String()
 	for line := range strings.Lines(listing) {
-		if strings.Contains(line, ".gomr-") || strings.Contains(line, "/.staging/") || slices.Contains(names, strings.TrimSpace(line)) {
+		if strings.Contains(line, ".gomr-") || strings.Contains(line, "/.staging/") ||
+			slices.Contains(names, strings.TrimSpace(line)) {
 			u.Errorf("%s is left", strings.TrimSpace(line))
 		}
 	}

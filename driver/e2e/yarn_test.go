@@ -26,7 +26,8 @@ func TestYARN(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var words strings.Builder
 	for words.Len() < 900_000 {
-		fmt.Fprintf(&words, "the w%d\x00%d \xff%d é%d\n", random.IntN(30), random.IntN(30), random.IntN(20_000), random.IntN(9))
+		fmt.Fprintf(&words, "the w%d\x00%d \xff%d é%d\n", random.IntN(30), random.IntN(30), random.IntN(20_000),
+			random.IntN(9))
 	}
 	u.write("words", words.String())
 	u.write("stop", "the")
@@ -60,32 +61,43 @@ func testSameAsLocal(u clusterUser) {
 		{"yeartemp", []string{"yeartemp", u.at("temps.txt"), "OUT"}},
 		{"salted", []string{"saltedwordcount", "-Dmapreduce.job.reduces=2", u.at("words"), "OUT"}},
 		{"map-only", []string{"teragen", "-Dmapreduce.job.maps=2", "50000", "OUT"}},
-		{"terasort", []string{"terasort", "-Dmapreduce.job.reduces=2", "-Dgomr.yarn.task.size=1m", u.at("map-only.yarn"), "OUT"}},
+		{"terasort", []string{
+			"terasort", "-Dmapreduce.job.reduces=2", "-Dgomr.yarn.task.size=1m", u.at("map-only.yarn"), "OUT",
+		}},
 		{"streaming", []string{
 			"streaming", "-files", "my count.sh#count", "-input", u.at("温度*"), u.at("t*.txt"), u.at("温*"), "-output", "OUT",
 			"-mapper", "count", "-reducer", "sh -c 'cut -f1 | uniq -c'", "-numReduceTasks", "2",
 		}},
 		{"streaming-csv", []string{
-			"streaming", "-files", "my count.sh#count", "-inputformat", "csv", "-input", u.at("table"), "-output", "OUT", "-mapper", "count", "-reducer", "cat",
+			"streaming", "-files", "my count.sh#count", "-inputformat", "csv", "-input", u.at("table"), "-output", "OUT",
+			"-mapper", "count", "-reducer", "cat",
 		}},
 		{"streaming-options", []string{
 			"streaming", "-input", u.at("temps.txt"), u.at("table"), "-output", "OUT", "-mapper", "grep 19", "-combiner", "cat",
 			"-reducer", `sh -c 'sed "s/$/$TAG/"'`, "-cmdenv", "TAG=+", "-numReduceTasks", "2", "-lazyOutput",
 			"-partitioner", "KeyFieldBasedPartitioner", "-jobconf", "gomr.streaming.accept.exit.codes=1",
 		}},
-		{"streaming-aggregate", []string{"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper", "sed 's/^/UniqValueCount:/'", "-reducer", "aggregate"}},
+		{"streaming-aggregate", []string{
+			"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper", "sed 's/^/UniqValueCount:/'", "-reducer",
+			"aggregate",
+		}},
 		{"streaming-partitioned", []string{
-			"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper", `awk '{ print "year=" substr($1, 1, 4) "\t" $0 }'`,
+			"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper",
+			`awk '{ print "year=" substr($1, 1, 4) "\t" $0 }'`,
 			"-numReduceTasks", "2", "-outputformat", "partitioned",
 		}},
-		{"streaming-map-only", []string{"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper", "cat -n", "-reducer", "NONE"}},
+		{"streaming-map-only", []string{
+			"streaming", "-input", u.at("temps.txt"), "-output", "OUT", "-mapper", "cat -n", "-reducer", "NONE",
+		}},
 	} {
 		u.run(job.name, func(u clusterUser) { u.onBoth(job.name, append([]string{binary}, job.args...)...) })
 	}
 	u.run("no output", func(u clusterUser) {
-		local, yarn := u.gomr("pi", "-jt", "local", "1", "1000").wait(0), u.gomr("pi", "1", "1000").wait(0, "Submitted application_")
+		local, yarn := u.gomr("pi", "-jt", "local", "1", "1000").wait(0),
+			u.gomr("pi", "1", "1000").wait(0, "Submitted application_")
 		estimate := regexp.MustCompile(`Estimated .*`)
-		if got, want := estimate.FindString(yarn.stdout.String()), estimate.FindString(local.stdout.String()); got != want || got == "" {
+		if got, want := estimate.FindString(yarn.stdout.String()), estimate.FindString(local.stdout.String()); got != want ||
+			got == "" {
 			u.Errorf("got %q, want %q", got, want)
 		}
 	})
@@ -94,7 +106,9 @@ func testSameAsLocal(u clusterUser) {
 func testSiteSettings(u clusterUser) {
 	site, err := os.ReadFile(filepath.Join(root, "testdata/cluster-mapred-site.xml"))
 	u.must(err)
-	for _, key := range []string{"mapreduce.application.classpath", "mapreduce.jobhistory.address", "mapreduce.jobhistory.webapp.address"} {
+	for _, key := range []string{
+		"mapreduce.application.classpath", "mapreduce.jobhistory.address", "mapreduce.jobhistory.webapp.address",
+	} {
 		site = regexp.MustCompile(`(`+key+`</name>\s*<value>)[^<]*`).ReplaceAll(site, []byte("${1}"+u.setting(key)))
 	}
 	u.shell(`cp -R "$HADOOP_CONF_DIR" site`).wait(0)
@@ -102,7 +116,8 @@ func testSiteSettings(u clusterUser) {
 	// The test cluster's JobHistory server looks in the default folder.
 	p := u.gomr("--config", "site", "wordcount", "-Dmapreduce.job.name="+u.remote, "-Dmapreduce.job.queuename=root.hainiu",
 		"-Dmapreduce.jobhistory.intermediate-done-dir=/tmp/hadoop-yarn/staging/history/done_intermediate",
-		"-Dmapreduce.reduce.memory.mb=1280", "-Dmapreduce.job.priority=3", "-Down.password=hunter2", u.at("words"), u.at("site"))
+		"-Dmapreduce.reduce.memory.mb=1280", "-Dmapreduce.job.priority=3", "-Down.password=hunter2", u.at("words"),
+		u.at("site"))
 	for _, mb := range []int{1024, 1280} { // beside the application master's 1024
 		u.await(u.remote, func(app application) bool { return hasTask(app) && app.AllocatedMB == 1024+mb })
 	}
@@ -118,7 +133,8 @@ func testSiteSettings(u clusterUser) {
 		}
 	}
 	jobID := strings.Replace(app.ID, "application", "job", 1)
-	u.must(json.Unmarshal(u.get("mapreduce.jobhistory.webapp.address", "/ws/v1/history/mapreduce/jobs/"+jobID+"/conf"), &page))
+	u.must(json.Unmarshal(u.get("mapreduce.jobhistory.webapp.address", "/ws/v1/history/mapreduce/jobs/"+jobID+"/conf"),
+		&page))
 	got := map[string]string{}
 	for _, property := range page.Conf.Property {
 		got[property.Name] = property.Value
@@ -138,7 +154,8 @@ func testSiteSettings(u clusterUser) {
 }
 
 func testRetries(u clusterUser) {
-	p := u.onBoth("retried", u.path("ownjobs"), "trace", twoMaps, "-files", "stop", "-Down.map=fail-once", "-Down.reduce=fail-once", u.at("words"), "OUT")
+	p := u.onBoth("retried", u.path("ownjobs"), "trace", twoMaps, "-files", "stop", "-Down.map=fail-once",
+		"-Down.reduce=fail-once", u.at("words"), "OUT")
 	for _, want := range []string{
 		"map task 0 failed and is tried again: ", "reduce task 0 failed and is tried again: the first try went wrong",
 		"Failed map tasks=1", "Failed reduce tasks=1", "stopped, so far=",
@@ -153,10 +170,12 @@ func testRetries(u clusterUser) {
 // A new application master keeps a finished map task's shuffle, but not the files that the old one committed for it.
 func testMasterRestart(u clusterUser) {
 	name := u.remote + "restarted"
-	p := u.start(u.path("ownjobs"), "trace", "-files", "stop", "-Down.reduce=sleep-once", "-Dmapreduce.reduce.memory.mb=1280",
+	p := u.start(u.path("ownjobs"), "trace", "-files", "stop", "-Down.reduce=sleep-once",
+		"-Dmapreduce.reduce.memory.mb=1280",
 		"-Dmapreduce.job.name="+name, u.at("words"), u.at("restarted"))
 	app := u.await(name, func(app application) bool { return app.AllocatedMB == 1024+1280 })
-	u.cluster.Run(u, "yarn", "applicationattempt", "-fail", strings.Replace(app.ID, "application", "appattempt", 1)+"_000001")
+	u.cluster.Run(u, "yarn", "applicationattempt", "-fail",
+		strings.Replace(app.ID, "application", "appattempt", 1)+"_000001")
 	p.wait(0, "stopped, so far=")
 	u.gomr("fs", "-get", u.at("restarted"), ".").wait(0)
 	u.wantEntries("restarted", "_SUCCESS", "part-r-00000", "stopped-m-00000")
@@ -165,11 +184,14 @@ func testMasterRestart(u clusterUser) {
 func testFailures(u clusterUser) {
 	const once = "-Dmapreduce.map.maxattempts=1"
 	in, out := u.at("words"), u.at("failed")
-	u.start(u.path("ownjobs"), "trace", "-Down.map=refuse", in, out).wait(1, "words: this can never work", "Killed application_").wantNoJava()
-	u.start(u.path("ownjobs"), "trace", "-Down.map=die", once, in, out).wait(1, "exited with status 1", "the last words").wantNoJava()
+	u.start(u.path("ownjobs"), "trace", "-Down.map=refuse", in, out).wait(1, "words: this can never work",
+		"Killed application_").wantNoJava()
+	u.start(u.path("ownjobs"), "trace", "-Down.map=die", once, in, out).wait(1, "exited with status 1",
+		"the last words").wantNoJava()
 	u.gomr("streaming", once, "-input", in, "-output", out, "-mapper", "sh -c 'echo no such column >&2; exit 3'").
 		wait(1, "the mapper exited with status 3", "no such column").wantNoJava()
-	u.gomr("streaming", once, "-Dmapreduce.task.timeout=3000", "-Dmapreduce.task.timeout.check-interval-ms=500", "-input", in, "-output", out, "-mapper", "sleep 600").
+	u.gomr("streaming", once, "-Dmapreduce.task.timeout=3000", "-Dmapreduce.task.timeout.check-interval-ms=500", "-input",
+		in, "-output", out, "-mapper", "sleep 600").
 		wait(1, "map task 0 failed: timed out").wantNoJava()
 	u.wantCleared(out)
 }
@@ -178,8 +200,9 @@ func testDroppedTasks(u clusterUser) {
 	u.shell("mkdir mixed; echo a b | gzip >mixed/good.GZ; echo c >mixed/bad.gz; gomr fs -put mixed " + u.remote).wait(0)
 	const half, once = "-Dmapreduce.map.failures.maxpercent=50", "-Dmapreduce.map.maxattempts=1"
 	for name, args := range map[string][]string{
-		"own":    {"wordcount", u.at("mixed"), u.at("own")},
-		"hadoop": {"streaming", "-input", u.at("mixed"), "-output", u.at("hadoop"), "-mapper", `tr ' ' '\n'`, "-reducer", "sed s/$/1/"},
+		"own": {"wordcount", u.at("mixed"), u.at("own")},
+		"hadoop": {"streaming", "-input", u.at("mixed"), "-output", u.at("hadoop"), "-mapper", `tr ' ' '\n'`, "-reducer",
+			"sed s/$/1/"},
 	} {
 		u.gomr(append(args, half, once)...).wait(0, "warning: the result lacks hdfs://", "bad.gz")
 		u.wantPrinted("gomr fs -cat "+u.at(name+"/part-*"), "a\t1\nb\t1\n")
@@ -188,7 +211,8 @@ func testDroppedTasks(u clusterUser) {
 
 // A map-only job is the hard case, since Hadoop takes its task to be done once the task has had its input.
 func testSpeculation(u clusterUser) {
-	p := u.start(u.path("ownjobs"), "trace", twoMaps, "-Down.map=sleep-once", "-Dmapreduce.job.reduces=0", "-Dmapreduce.map.speculative=true",
+	p := u.start(u.path("ownjobs"), "trace", twoMaps, "-Down.map=sleep-once", "-Dmapreduce.job.reduces=0",
+		"-Dmapreduce.map.speculative=true",
 		"-Dmapreduce.task.timeout=120000", u.at("words"), u.at("rescued")).wait(0, "Launched map tasks=3")
 	// Hadoop may freeze its counters before it has counted the loser as killed.
 	if strings.Contains(p.stderr.String(), "Failed map tasks") {
@@ -205,7 +229,8 @@ func testSpeculation(u clusterUser) {
 func testSignals(u clusterUser) {
 	out := u.at("stopped")
 	sleep := func(name string) (*process, application) {
-		p := u.start(u.path("ownjobs"), "trace", "-Down.map=sleep-once", "-Dmapreduce.job.name="+u.remote+name, u.at("words"), out)
+		p := u.start(u.path("ownjobs"), "trace", "-Down.map=sleep-once", "-Dmapreduce.job.name="+u.remote+name,
+			u.at("words"), out)
 		return p, u.await(u.remote+name, hasTask)
 	}
 	first, orphan := sleep("first")
@@ -229,7 +254,8 @@ func testRefusals(u clusterUser) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	u.must(err)
 	defer func() { _ = silent.Close() }()
-	u.gomr("wordcount", "-jt", silent.Addr().String(), "-Dgomr.yarn.connect.timeout.ms=4000", in, out).wait(1, "cannot reach the ResourceManager")
+	u.gomr("wordcount", "-jt", silent.Addr().String(), "-Dgomr.yarn.connect.timeout.ms=4000", in, out).wait(1,
+		"cannot reach the ResourceManager")
 
 	u.gomr("wordcount", u.at("missing"), out).wait(2, "does not exist")
 	u.gomr("wordcount", in, in).wait(4, "already exists")

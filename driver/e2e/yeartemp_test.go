@@ -44,9 +44,11 @@ func TestYearTempCountsWhatItSkips(t *testing.T) {
 	s.write("in/a", "date;degree\n1949-05-02;3,50\n1949-05-03;\n1949-02-30;4\nfooter\n")
 	s.write("in/b", "only a title\n")
 	s.gomr("yeartemp", "-Dyeartemp.skip.malformed=true", tinySplits, "in", "out").
-		wait(0, "\t\tMalformed lines=3\n", "\t\tReadings without a degree=1\n", "\t\tHeader lines=1\n", "skipped 3 of 5 lines")
+		wait(0, "\t\tMalformed lines=3\n", "\t\tReadings without a degree=1\n", "\t\tHeader lines=1\n",
+			"skipped 3 of 5 lines")
 	s.wantParts("out", "1949 3.5\t1949-05-02;3,50\n")
-	s.gomr("yeartemp", "-Dyeartemp.skip.malformed=true", "--overwrite", "in/b", "out").wait(1, "no line gave a reading, and 1 were malformed")
+	s.gomr("yeartemp", "-Dyeartemp.skip.malformed=true", "--overwrite", "in/b", "out").wait(1,
+		"no line gave a reading, and 1 were malformed")
 	s.wantParts("out", "1949 3.5\t1949-05-02;3,50\n")
 }
 
@@ -54,9 +56,11 @@ func TestYearTempOnTablesThatDiffer(t *testing.T) {
 	s := newSandbox(t)
 	s.write("in/a.csv", "date,note,tmax,tmin\n2020-07-01,\"hot\r\nday\",31,9\n")
 	s.write("in/b.tsv", "Temp (°F)\tDay\n86.5\t2020-07-02\n")
-	s.gomr("yeartemp", "in", "out").wait(0, `the date from "date" and the degree from "tmax"`, `"Temp (°F)", converted from °F`)
+	s.gomr("yeartemp", "in", "out").wait(0, `the date from "date" and the degree from "tmax"`,
+		`"Temp (°F)", converted from °F`)
 	s.wantParts("out", "2020 31\t2020-07-01,\"hot day\",31,9\n2020 30.3\t86.5\t2020-07-02\n")
-	s.gomr("yeartemp", "-Dyeartemp.degree.column=tmin", "in", "low").wait(2, "b.tsv: yeartemp.degree.column: there is no column")
+	s.gomr("yeartemp", "-Dyeartemp.degree.column=tmin", "in", "low").wait(2,
+		"b.tsv: yeartemp.degree.column: there is no column")
 }
 
 func TestYearTempDefaultPaths(t *testing.T) {
@@ -75,7 +79,8 @@ func TestYearTempPruningLosesNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	var in strings.Builder
 	for i := range 5000 {
-		fmt.Fprintf(&in, "%d-01-%02d 0%d:00 %d%s\n", 1900+64*r.IntN(4), 1+r.IntN(9), r.IntN(3), r.IntN(8+i/200), strings.Repeat(" ", i%7))
+		fmt.Fprintf(&in, "%d-01-%02d 0%d:00 %d%s\n", 1900+64*r.IntN(4), 1+r.IntN(9), r.IntN(3), r.IntN(8+i/200),
+			strings.Repeat(" ", i%7))
 	}
 	s.write("in", in.String())
 	s.gomr("yeartemp", "-Dyeartemp.top=0", "in", "all").wait(0)

@@ -3,7 +3,9 @@ package share
 import "testing"
 
 func TestPercent(t *testing.T) {
-	for share, want := range map[float64]string{0: "0%", 0.0004: "0.0%", 0.057: "5.7%", 0.0999: "9.9%", 0.29: "29%", 0.648: "64%", 0.9999: "99%", 1: "100%"} {
+	for share, want := range map[float64]string{
+		0: "0%", 0.0004: "0.0%", 0.057: "5.7%", 0.0999: "9.9%", 0.29: "29%", 0.648: "64%", 0.9999: "99%", 1: "100%",
+	} {
 		if got := Percent(share); got != want {
 			t.Errorf("%v is %s, want %s", share, got, want)
 		}

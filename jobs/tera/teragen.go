@@ -30,7 +30,8 @@ var teraGen = mr.RegisterFunc("teragen", func(c *conf.Conf) (*mr.Job, error) {
 func generateRows(t *mr.Task, numbers iter.Seq[int64], emit func([]byte, []byte)) error {
 	const digits = "0123456789ABCDEF"
 	// A row is a random key, its number in hexadecimal and random filler, with fixed marks between them.
-	row := []byte("KKKKKKKKKK\x00\x11" + strings.Repeat("0", 32) + "\x88\x99\xaa\xbb" + strings.Repeat("F", 48) + "\xcc\xdd\xee\xff")
+	row := []byte("KKKKKKKKKK\x00\x11" + strings.Repeat("0", 32) + "\x88\x99\xaa\xbb" + strings.Repeat("F", 48) +
+		"\xcc\xdd\xee\xff")
 	var random uint128
 	var checksum int64
 	first := true
@@ -87,8 +88,9 @@ var Gen = driver.Program{
 	Name:        "teragen",
 	Description: "Generate rows for terasort.",
 	Usage:       "ROWS OUT",
-	Help:        "A row has 100 bytes. ROWS may end in k, m, b or t, for thousands up to trillions.\nEach map task writes one part file.",
-	Keys:        []conf.AnyKey{format.MapsKey},
+	Help: "A row has 100 bytes. ROWS may end in k, m, b or t, for thousands up to trillions.\nEach map task " +
+		"writes one part file.",
+	Keys: []conf.AnyKey{format.MapsKey},
 	Run: func(ctx context.Context, call *driver.Call) error {
 		if err := operand.Count(call, 2, 2); err != nil {
 			return err

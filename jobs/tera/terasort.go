@@ -19,12 +19,15 @@ import (
 )
 
 var (
-	teraSampleKey = conf.IntKey("mapreduce.terasort.partitions.sample", 100_000, "The keys that terasort samples.").Between(1, operand.MaxSample)
-	teraPlacesKey = conf.IntKey("mapreduce.terasort.num.partitions", 10, "The places that terasort takes its sample from.").Between(1, operand.MaxSample)
+	teraSampleKey = conf.IntKey("mapreduce.terasort.partitions.sample", 100_000, "The keys that terasort samples.").
+			Between(1, operand.MaxSample)
+	teraPlacesKey = conf.IntKey("mapreduce.terasort.num.partitions", 10,
+		"The places that terasort takes its sample from.").Between(1, operand.MaxSample)
 	teraSimpleKey = conf.BoolKey("mapreduce.terasort.simplepartitioner", false,
 		"Whether terasort takes no sample, and divides the keys' first three bytes evenly.")
-	teraCopiesKey = conf.IntKey("mapreduce.terasort.output.replication", 0, "The copies of terasort's output on HDFS. Hadoop's default is 1.").
-			Between(1, math.MaxInt16).WhenUnset("dfs.replication")
+	teraCopiesKey = conf.IntKey("mapreduce.terasort.output.replication", 0,
+		"The copies of terasort's output on HDFS. Hadoop's default is 1.").
+		Between(1, math.MaxInt16).WhenUnset("dfs.replication")
 )
 
 // teraSort sorts rows into part files that are wholly sorted when read in name order.
@@ -119,7 +122,8 @@ func checkBorders(_ *mr.Task, groups iter.Seq[*mr.Group[string, []byte]], emit f
 				sum.Add(sum, part)
 			default:
 				if bytes.Compare(value, last) < 0 {
-					emit("error", fmt.Appendf(nil, "bad key partitioning:\n  file %s key % x\n  file %s key % x", lastBorder, last, g.Key, value))
+					emit("error", fmt.Appendf(nil, "bad key partitioning:\n  file %s key % x\n  file %s key % x", lastBorder, last,
+						g.Key, value))
 				}
 				lastBorder, last = g.Key, append(last[:0], value...)
 			}

@@ -68,7 +68,8 @@ func (s *Set) Check(limit int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.custom > limit {
-		return fmt.Errorf("the job has more than %d counters of its own; use fewer or raise mapreduce.job.counters.max", limit)
+		return fmt.Errorf("the job has more than %d counters of its own; use fewer or raise mapreduce.job.counters.max",
+			limit)
 	}
 	return nil
 }

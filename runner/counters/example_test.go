@@ -13,17 +13,18 @@ import (
 
 var blankLines = counters.Name{Group: "cleaning", Name: "Blank lines"}
 
-var dropBlanks = mr.Register("drop blanks", mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
-	blanks := t.Counter(blankLines.Group, blankLines.Name)
-	for line := range lines {
-		if len(line) == 0 {
-			blanks.Add(1)
-		} else {
-			emit(line, mr.Null{})
+var dropBlanks = mr.Register("drop blanks",
+	mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
+		blanks := t.Counter(blankLines.Group, blankLines.Name)
+		for line := range lines {
+			if len(line) == 0 {
+				blanks.Add(1)
+			} else {
+				emit(line, mr.Null{})
+			}
 		}
-	}
-	return nil
-}).Only())
+		return nil
+	}).Only())
 
 // A program finds the same Values in its step's Status.Counters.
 func Example() {

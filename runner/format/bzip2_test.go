@@ -51,7 +51,8 @@ func TestEveryLineOfBzip2IsReadOnce(t *testing.T) {
 			}
 		}
 		delimiter, size := []string{"", "", "ab", "\n\n"}[r.IntN(4)], fmt.Sprint(1+r.IntN(90))
-		got, _, err := readAll(t, "in.bz2", bzip2Streams(t, texts...), Text, common.MaxSplitKey.Name, size, DelimiterKey.Name, delimiter)
+		got, _, err := readAll(t, "in.bz2", bzip2Streams(t, texts...), Text, common.MaxSplitKey.Name, size,
+			DelimiterKey.Name, delimiter)
 		if want := modelLines(strings.Join(texts, ""), delimiter); err != nil || !slices.Equal(values(got), values(want)) {
 			t.Fatalf("%q, delimiter %q, split size %s: got %q, %v; want %q", texts, delimiter, size, got, err, want)
 		}
@@ -74,7 +75,8 @@ func TestSplitsOfBzip2ShareTheBlocksAndFindDamage(t *testing.T) {
 			return readAll(t, "in.bz2", file, Text, common.MaxSplitKey.Name, fmt.Sprint(size))
 		}
 		got, splits, err := read(file)
-		if err != nil || len(splits) != len(file)/size || !slices.Equal(values(got), strings.Split(text[:len(text)-1], "\n")) {
+		if err != nil || len(splits) != len(file)/size ||
+			!slices.Equal(values(got), strings.Split(text[:len(text)-1], "\n")) {
 			t.Fatalf("split size %d: %d lines from %d splits, %v", size, len(got), len(splits), err)
 		}
 		for _, at := range []int{len(file) / 4, len(file) / 2, len(file) - 20} {

@@ -27,16 +27,18 @@ func (assignmentFormat) NewWriter(w io.Writer, cores int) (format.RecordWriter, 
 	return format.NewAppendWriter(appendLine, w, format.Compression{}, cores), nil
 }
 
-var toAssignments = mr.Register("to assignments", mr.MapPairs(func(_ *mr.Task, pairs iter.Seq2[string, string], emit func(string, string)) error {
-	for key, value := range pairs {
-		emit(key, value)
-	}
-	return nil
-}).ReadAs(format.KeyValue).Sort().WriteAs(assignments))
+var toAssignments = mr.Register("to assignments",
+	mr.MapPairs(func(_ *mr.Task, pairs iter.Seq2[string, string], emit func(string, string)) error {
+		for key, value := range pairs {
+			emit(key, value)
+		}
+		return nil
+	}).ReadAs(format.KeyValue).Sort().WriteAs(assignments))
 
 // The name that it returns works wherever a built-in format's does.
 func ExampleRegisterOutput() {
-	result, err := mrtest.Case{Job: toAssignments, Inputs: []string{"name\tAnn Lee\ncity\tOslo\n"}}.Run(context.Background())
+	result, err := mrtest.Case{Job: toAssignments,
+		Inputs: []string{"name\tAnn Lee\ncity\tOslo\n"}}.Run(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,6 +3,12 @@
 // A format of your own implements [InputFormat] or [OutputFormat], and gets its name from [RegisterInput] or
 // [RegisterOutput]. It then works wherever a built-in one does: in ReadAs and WriteAs, in the keys that name a
 // format, and in streaming jobs.
+//
+// To read, a format cuts the input into [Split]s with the [Splitter], and returns the [Records] of an open [File].
+// [Lines], [Head] and [Shared] help with text and headers, and a [RecordError] names the bad line. To write, it returns
+// a [RecordWriter], which is often an [AppendWriter] with the job's [Compression].
+//
+// A program that wants to look at its input itself lists and opens it through an [Input], or calls [Print].
 package format
 
 import (

@@ -49,7 +49,10 @@ var (
 
 // The keys that compress part files.
 var (
-	CompressKey = conf.BoolKey("mapreduce.output.fileoutputformat.compress", false, "Whether to compress the part files.").BuiltIn()
-	CodecKey    = conf.ParsedKey("mapreduce.output.fileoutputformat.compress.codec", "org.apache.hadoop.io.compress.DefaultCodec",
-		"The codec for the part files.", codec.ByName).Accepts(codec.Names + ", or Hadoop's class").If(conf.IsOn(CompressKey)).BuiltIn()
+	CompressKey = conf.BoolKey("mapreduce.output.fileoutputformat.compress", false, "Whether to compress the part files.").
+			BuiltIn()
+	CodecKey = conf.ParsedKey("mapreduce.output.fileoutputformat.compress.codec",
+		"org.apache.hadoop.io.compress.DefaultCodec",
+		"The codec for the part files.", codec.ByName).Accepts(codec.Names + ", or Hadoop's class").
+		If(conf.IsOn(CompressKey)).BuiltIn()
 )

@@ -161,7 +161,8 @@ func (l *lineReader) nextOfAnyKind() ([]byte, bool) {
 		end, next = l.readToEnding()
 	}
 	if end-l.pos > l.MaxLength {
-		l.err = fmt.Errorf("the line at offset %d is longer than %d bytes; raise %s to read it", l.offset, l.MaxLength, MaxLineKey)
+		l.err = fmt.Errorf("the line at offset %d is longer than %d bytes; raise %s to read it", l.offset,
+			l.MaxLength, MaxLineKey)
 	}
 	if next < 0 || l.err != nil {
 		return nil, false

@@ -22,7 +22,9 @@ import (
 )
 
 // readAll writes content to a file, and returns the records of all its splits as "key=value".
-func readAll(t testing.TB, name, content string, kind Name, settings ...string) (records []string, splits []Split, err error) {
+func readAll(
+	t testing.TB, name, content string, kind Name, settings ...string,
+) (records []string, splits []Split, err error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
@@ -81,7 +83,8 @@ func checkLines(t *testing.T, content, delimiter string, splitSize int) {
 		got, _, err := readAll(t, "in", content, kind, common.MaxSplitKey.Name, fmt.Sprint(splitSize),
 			"textinputformat.record.delimiter", delimiter, "mapreduce.input.lineinputformat.linespermap", fmt.Sprint(splitSize))
 		if err != nil || !slices.Equal(got, want) {
-			t.Fatalf("%s of %.200q, delimiter %q, split size %d: got %.50q, %v; want %.50q", kind, content, delimiter, splitSize, got, err, want)
+			t.Fatalf("%s of %.200q, delimiter %q, split size %d: got %.50q, %v; want %.50q", kind, content, delimiter, splitSize,
+				got, err, want)
 		}
 	}
 }
@@ -108,7 +111,8 @@ func TestLinesAcrossBuffersAndSplits(t *testing.T) {
 		pieces := []string{"a", "b", "\n", "\r", "\r\n", "ab"}
 		splitSize := 1 + r.IntN(9)
 		if round%10 == 0 {
-			pieces = append(pieces, strings.Repeat("x", blockSize-1-r.IntN(4)), strings.Repeat("\n", 5000), strings.Repeat("y", 4093))
+			pieces = append(pieces, strings.Repeat("x", blockSize-1-r.IntN(4)), strings.Repeat("\n", 5000),
+				strings.Repeat("y", 4093))
 			splitSize = 1000 + r.IntN(3*blockSize)
 		}
 		var content strings.Builder
@@ -135,12 +139,14 @@ func TestUTF16IsDecoded(t *testing.T) {
 func TestLongLineIsRefused(t *testing.T) {
 	for _, limit := range []int{10, 3 * blockSize} {
 		longest := strings.Repeat("x", limit)
-		if got, _, err := readAll(t, "in", "a\r\n"+longest+"\r\nb", Text, MaxLineKey.Name, fmt.Sprint(limit)); err != nil || len(got) != 3 {
+		if got, _, err := readAll(t, "in", "a\r\n"+longest+"\r\nb", Text, MaxLineKey.Name, fmt.Sprint(limit)); err != nil ||
+			len(got) != 3 {
 			t.Errorf("a line of just the limit: %d records, %v", len(got), err)
 		}
 		for _, tail := range []string{"x", "x\n", longest + longest} {
 			_, _, err := readAll(t, "in", "a\n"+longest+tail, Text, MaxLineKey.Name, fmt.Sprint(limit))
-			if data := (*DataError)(nil); !errors.As(err, &data) || !strings.Contains(err.Error(), "in: the line at offset 2 is longer") {
+			if data := (*DataError)(nil); !errors.As(err, &data) ||
+				!strings.Contains(err.Error(), "in: the line at offset 2 is longer") {
 				t.Errorf("got %v", err)
 			}
 		}
@@ -148,7 +154,9 @@ func TestLongLineIsRefused(t *testing.T) {
 }
 
 func TestUTF16IsKeptFromHadoop(t *testing.T) {
-	for content, refused := range map[string]bool{"\xff\xfea\x00": true, "\xfe\xff\x00a": true, "\xef\xbb\xbfa": false, "\xff": false} {
+	for content, refused := range map[string]bool{
+		"\xff\xfea\x00": true, "\xfe\xff\x00a": true, "\xef\xbb\xbfa": false, "\xff": false,
+	} {
 		_, splits, _ := readAll(t, "in", content, Text)
 		in, c := &Input{Format: Lines{}, Paths: []string{splits[0].Path.Name}}, conf.New()
 		if _, err := in.Splits(t.Context(), c, fs.NewSystems(c), SplitOptions{ForHadoop: true}); (err != nil) != refused {
@@ -180,7 +188,9 @@ func TestSplitSizes(t *testing.T) {
 	}{
 		{110, []string{common.MaxSplitKey.Name, "100"}, []int64{110}},
 		{211, []string{common.MaxSplitKey.Name, "100"}, []int64{100, 100, 11}},
-		{211, []string{"fs.local.block.size", "50", "mapreduce.input.fileinputformat.split.minsize", "150"}, []int64{150, 61}},
+		{211, []string{
+			"fs.local.block.size", "50", "mapreduce.input.fileinputformat.split.minsize", "150",
+		}, []int64{150, 61}},
 		{0, nil, []int64{0}},
 	} {
 		_, splits, err := readAll(t, "in", strings.Repeat("\n", c.size), Text, c.settings...)

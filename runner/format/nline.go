@@ -6,7 +6,8 @@ import (
 	"gomr/conf"
 )
 
-var linesPerMapKey = conf.IntKey("mapreduce.input.lineinputformat.linespermap", 1, "The lines in a split of the nline format.").
+var linesPerMapKey = conf.IntKey("mapreduce.input.lineinputformat.linespermap", 1,
+	"The lines in a split of the nline format.").
 	AtLeast(1).BuiltIn()
 
 // nLineFormat gives each task a fixed number of lines.

@@ -55,7 +55,9 @@ type AppendWriter struct {
 }
 
 // NewAppendWriter returns a writer to w that compresses on the given number of cores.
-func NewAppendWriter(appendRecord func(dst, key, value []byte) []byte, w io.Writer, compression Compression, cores int) *AppendWriter {
+func NewAppendWriter(
+	appendRecord func(dst, key, value []byte) []byte, w io.Writer, compression Compression, cores int,
+) *AppendWriter {
 	if compression.codec == nil {
 		return &AppendWriter{appendRecord: appendRecord, dst: w}
 	}

@@ -103,7 +103,8 @@ func TestHivesTimestamps(t *testing.T) {
 	if err := parquetgo.Write(&file, []row{{deprecated.Int96{1, 1, 2_440_589}}}); err != nil {
 		t.Fatal(err)
 	}
-	if got, _, err := readLines(t, parquet.Format, file.Bytes(), 1<<20); got != `{"At":"1970-01-02T00:00:04.294967297Z"}`+"\n" {
+	if got, _, err := readLines(t, parquet.Format, file.Bytes(),
+		1<<20); got != `{"At":"1970-01-02T00:00:04.294967297Z"}`+"\n" {
 		t.Errorf("got %s%v", got, err)
 	}
 }

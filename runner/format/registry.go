@@ -108,7 +108,8 @@ func (r *registry[T]) find(name string) (T, error) {
 	}
 	slices.Sort(names)
 	var none T
-	return none, unsupported.Mark(conf.Errorf("gomr has no format %s and runs no Java classes; use one of %s, or its Hadoop class",
+	return none, unsupported.Mark(conf.Errorf("gomr has no format %s and runs no Java classes; use one of %s, or its "+
+		"Hadoop class",
 		name, strings.Join(names, ", ")))
 }
 

@@ -21,21 +21,30 @@ const (
 
 var (
 	compressionTypeKey = conf.ParsedKey("mapreduce.output.fileoutputformat.compress.type", "RECORD",
-		"How a SequenceFile is compressed.", seqfile.ParseCompression).Accepts("NONE, RECORD or BLOCK").If(conf.IsOn(CompressKey)).BuiltIn()
+		"How a SequenceFile is compressed.", seqfile.ParseCompression).Accepts("NONE, RECORD or BLOCK").
+		If(conf.IsOn(CompressKey)).BuiltIn()
 	sequenceBlockKey = conf.IntKey("io.seqfile.compress.blocksize", seqfile.DefaultBlockSize,
 		"The bytes in each block of a SequenceFile, before compression.").AtLeast(1).BuiltIn()
 )
 
 func init() {
-	RegisterInput(InputType{Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileInputFormat", New: sequenceInput(func(s sequence) Records { return s })})
+	RegisterInput(InputType{
+		Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileInputFormat",
+		New: sequenceInput(func(s sequence) Records { return s }),
+	})
 	RegisterInput(InputType{Name: SequenceAsText, Content: WritablePairs, Class: mapred + "SequenceFileAsTextInputFormat",
 		New: sequenceInput(func(s sequence) Records { return &printed{sequence: s} })})
-	RegisterInput(InputType{Name: SequenceAsBinary, Content: WritablePairs, Class: mapred + "SequenceFileAsBinaryInputFormat", New: sequenceInput(nil)})
+	RegisterInput(InputType{
+		Name: SequenceAsBinary, Content: WritablePairs, Class: mapred + "SequenceFileAsBinaryInputFormat",
+		New: sequenceInput(nil),
+	})
 	RegisterInput(InputType{Name: Internal, New: sequenceInput(func(s sequence) Records { return s })})
 	RegisterOutput(OutputType{Name: Internal, New: func(*conf.Conf, Schema) (OutputFormat, error) {
 		return internalOutput{&sequenceOutput{seqfile.Options{Key: writable.Bytes, Value: writable.Bytes}}}, nil
 	}})
-	RegisterOutput(OutputType{Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileOutputFormat", New: newSequenceOutput})
+	RegisterOutput(OutputType{
+		Name: Sequence, Content: WritablePairs, Class: mapred + "SequenceFileOutputFormat", New: newSequenceOutput,
+	})
 }
 
 type sequenceFormat struct {

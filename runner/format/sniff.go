@@ -52,7 +52,9 @@ var magics = map[string]*fileKind{
 	"7z\xbc\xaf\x27\x1c":     {what: "a 7z archive"},
 }
 
-var sequenceHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^SEQ[\x04-\x06].[a-z]\w*\.[\w.$]+`) })
+var sequenceHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^SEQ[\x04-\x06].[a-z]\w*\.[\w.$]+`)
+})
 
 // sniff returns the kind of file that starts with head, or nil for text. ORC files are known only by their end.
 func sniff(head []byte) *fileKind {
@@ -67,7 +69,8 @@ func sniff(head []byte) *fileKind {
 		return sequenceKind
 	case starts("Obj\x01") && bytes.Contains(head, []byte("avro.")):
 		return avroKind
-	case starts("BZh") && len(head) >= 10 && (string(head[4:10]) == "1AY&SY" || string(head[4:10]) == "\x17\x72\x45\x38\x50\x90"):
+	case starts("BZh") && len(head) >= 10 &&
+		(string(head[4:10]) == "1AY&SY" || string(head[4:10]) == "\x17\x72\x45\x38\x50\x90"):
 		return bzip2Kind
 	case starts("x") && !utf8.Valid(head) && inflates(head):
 		return zlibKind
@@ -128,7 +131,8 @@ func (f *File) refuseBinary(head []byte) error {
 	}
 	remedy := "convert it to text first"
 	if kind.format != "" {
-		remedy = "read it with -inputformat " + string(kind.format) + ", or in a Go job with -D" + InputFormatKey.Name + "=" + string(kind.format)
+		remedy = "read it with -inputformat " + string(kind.format) + ", or in a Go job with -D" + InputFormatKey.Name + "=" +
+			string(kind.format)
 	} else if kind.ending != "" && !f.Compressed() {
 		remedy = "rename it to end in " + kind.ending
 	}

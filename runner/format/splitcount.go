@@ -20,8 +20,8 @@ func (s *Splitter) sizeForCount(files []fs.Entry) int64 {
 	return max(min(total/int64(s.Count), largest/2), s.MinSize)
 }
 
-// joinEmpty adds each split that has no records to the one before it. The splits of a small file may be shorter than its
-// lines, and a mapper that is sound at any real size need not be ready for a split of nothing.
+// joinEmpty adds each split that has no records to the one before it. The splits of a small file may be shorter than
+// its lines, and a mapper that is sound at any real size need not be ready for a split of nothing.
 func (s *Splitter) joinEmpty(splits []Split) (joined []Split) {
 	for _, split := range splits {
 		last := len(joined) - 1

@@ -28,14 +28,23 @@ const mapred = "org.apache.hadoop.mapred."
 var (
 	keyValueSeparatorKey = common.SeparatorKey("mapreduce.input.keyvaluelinerecordreader.key.value.separator",
 		"What ends a key of the keyvalue format. Only its first character counts, as one Latin-1 byte.")
-	outputSeparatorKey = common.SeparatorKey("mapreduce.output.textoutputformat.separator", "What stands between a key and its value in text output.")
+	outputSeparatorKey = common.SeparatorKey("mapreduce.output.textoutputformat.separator",
+		"What stands between a key and its value in text output.")
 )
 
 func init() {
-	RegisterInput(InputType{Name: Text, Content: PlainLines, Class: mapred + "TextInputFormat", New: func(c *conf.Conf) (InputFormat, error) { return delimitedLines(c) }})
-	RegisterInput(InputType{Name: KeyValue, Content: PlainLines, Class: mapred + "KeyValueTextInputFormat", New: newKeyValue})
+	RegisterInput(InputType{
+		Name: Text, Content: PlainLines, Class: mapred + "TextInputFormat", New: func(c *conf.Conf) (InputFormat, error) {
+			return delimitedLines(c)
+		},
+	})
+	RegisterInput(InputType{
+		Name: KeyValue, Content: PlainLines, Class: mapred + "KeyValueTextInputFormat", New: newKeyValue,
+	})
 	RegisterInput(InputType{Name: NLine, Content: PlainLines, Class: mapred + "lib.NLineInputFormat", New: newNLine})
-	RegisterInput(InputType{Name: CombineText, Content: PlainLines, Class: mapred + "lib.CombineTextInputFormat", New: newCombineText})
+	RegisterInput(InputType{
+		Name: CombineText, Content: PlainLines, Class: mapred + "lib.CombineTextInputFormat", New: newCombineText,
+	})
 	RegisterOutput(OutputType{Name: Partitioned, New: func(c *conf.Conf, schema Schema) (OutputFormat, error) {
 		schema.Key = writable.Null
 		return newTextOutput(c, schema)

@@ -1,8 +1,11 @@
 // Package fs gives the local disk, HDFS and object stores one interface, and turns the paths and patterns that users
 // type into files on them.
 //
-// [Systems] resolves a name to a [Path], whose methods work on it. A file system implements [FS] and whichever of
-// the optional abilities it has, and gets its scheme from [Register].
+// A step's Prepare gets a [Systems], and other code makes one with [NewSystems]. It resolves a name to a [Path], whose
+// methods read, write, list and rename. [Glob] expands a pattern, and a [Walker] goes through a tree.
+//
+// The rest is for file systems themselves. One implements [FS], and [Renamer] if it has real folders, and gets its
+// scheme from [Register].
 package fs
 
 import (

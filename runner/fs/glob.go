@@ -104,7 +104,8 @@ func literalPart(ctx context.Context, p Path) (Entry, error) {
 			return Entry{}, err
 		}
 		p = p.Dir()
-		if !strings.ContainsAny(p.Name, globMeta) && p.IsObjectStore() { // only a listing could tell, and more than the pattern needs
+		if !strings.ContainsAny(p.Name, globMeta) && p.IsObjectStore() {
+			// Only a listing could tell, and more than the pattern needs.
 			return Entry{p, Info{Name: p.Base(), Dir: true, Mode: os.ModeDir}}, nil
 		}
 	}

@@ -27,7 +27,8 @@ type localFS struct {
 	ownUmask  bool // umask replaces the process's
 }
 
-var localBlockKey = conf.SizeKey("fs.local.block.size", 32<<20, "The size of the blocks by which local files are split.").AtLeast(1)
+var localBlockKey = conf.SizeKey("fs.local.block.size", 32<<20,
+	"The size of the blocks by which local files are split.").AtLeast(1)
 
 func newLocalFS(c *conf.Conf) (*localFS, error) {
 	r := c.Reader()

@@ -41,7 +41,8 @@ func Register(name string, scheme Scheme) {
 }
 
 func unknownScheme(name string) error {
-	return unsupported.Errorf("unknown file system %q; gomr knows %s", name, strings.Join(slices.Sorted(maps.Keys(schemes)), ", "))
+	return unsupported.Errorf("unknown file system %q; gomr knows %s", name,
+		strings.Join(slices.Sorted(maps.Keys(schemes)), ", "))
 }
 
 var defaultKey = conf.PathKey("fs.defaultFS", "file:///", "The file system of paths without a scheme. -fs sets it.").
@@ -154,7 +155,8 @@ func (s *Systems) resolve(typed string, u uri) (Path, error) {
 	}
 	prefix, _, hasColon := strings.Cut(u.path, ":")
 	if _, isScheme := schemes[prefix]; hasColon && isScheme {
-		return Path{}, conf.Errorf("%s: a path after %s: must be absolute; for a file of that name write ./%[1]s", typed, prefix)
+		return Path{}, conf.Errorf("%s: a path after %s: must be absolute; for a file of that name write ./%[1]s",
+			typed, prefix)
 	}
 	if _, known := schemes[u.scheme]; !known {
 		return Path{}, conf.Errorf("%s: %w", typed, unknownScheme(u.scheme))
@@ -175,7 +177,8 @@ func (s *Systems) resolveRemote(typed string, u uri) (Path, error) {
 			u.authority = base.authority
 		}
 		if u.authority == "" && !schemes[u.scheme].MayLackAuthority {
-			return Path{}, conf.Errorf("%s names no host; write %s://HOST%s, or set %s", typed, u.scheme, path.Clean(u.path), defaultKey)
+			return Path{}, conf.Errorf("%s names no host; write %s://HOST%s, or set %s", typed, u.scheme,
+				path.Clean(u.path), defaultKey)
 		}
 	}
 	if check := schemes[u.scheme].CheckName; check != nil {

@@ -101,8 +101,11 @@ func TestCombiners(t *testing.T) {
 	}
 	for want, job := range map[string]*mr.Job{
 		"a\t1\nab\t2\nabc\t1\nb\t1\nba\t1\n": mr.Reduce(mr.Map(words).Combine(sum), sum),
-		"a\t4\nb\t2\n":                       eachLine(func(_ *mr.Task, s string) (string, int) { return s[:1], 1 }).Fold(mr.Sum),
-		"a\tabc\nb\tba\n":                    eachLine(func(_ *mr.Task, s string) (string, []byte) { return s[:1], []byte(s) }).Fold(longest),
+		"a\t4\nb\t2\n": eachLine(func(_ *mr.Task, s string) (string, int) { return s[:1], 1 }).
+			Fold(mr.Sum),
+		"a\tabc\nb\tba\n": eachLine(func(_ *mr.Task, s string) (string, []byte) {
+			return s[:1], []byte(s)
+		}).Fold(longest),
 	} {
 		result := wantOutput(t, mrtest.Case{Job: named(job), Inputs: []string{"ab\nb\nabc\nab\nba\na\n"}}, want)
 		if got := result.Counters.Get(counters.ReduceInputRecords); got != int64(strings.Count(want, "\n")) {
@@ -154,7 +157,8 @@ func TestPerInput(t *testing.T) {
 		return nil
 	})
 	job := named(mr.PerInput(lines, pairs).Sort())
-	wantOutput(t, mrtest.Case{Job: job, Inputs: []string{"b\na\n", "1\ta\n2\tc\n"}}, "a\tinput-0\na\t1\nb\tinput-0\nc\t2\n")
+	wantOutput(t, mrtest.Case{Job: job, Inputs: []string{"b\na\n", "1\ta\n2\tc\n"}},
+		"a\tinput-0\na\t1\nb\tinput-0\nc\t2\n")
 	wantFailure(t, mrtest.Case{Job: job, Inputs: []string{"a\n"}}, "needs 2 inputs")
 }
 
@@ -177,10 +181,12 @@ func TestNamedOutputsCountersAndSideFiles(t *testing.T) {
 		return err
 	})
 	// The sample for the total order runs the mapper too, and must leave no trace.
-	c := mrtest.Case{Job: named(filter.TotalOrder(mr.Sampling{}).Fold(mr.Sum).Compress("gzip").Default("mapreduce.job.reduces", "2")),
+	c := mrtest.Case{Job: named(filter.TotalOrder(mr.Sampling{}).Fold(mr.Sum).Compress("gzip").
+		Default("mapreduce.job.reduces", "2")),
 		Inputs: []string{"b\nthe\na\nthe\n"}, SideFiles: map[string]string{"stop": "the"}}
 	result := wantOutput(t, c, "a\t1\nb\t1\n")
-	if !maps.Equal(result.Named, map[string]string{"dropped": "2\tthe\n8\tthe\n"}) || result.Counters.Get(counters.Name{Group: "test", Name: "dropped"}) != 2 {
+	if !maps.Equal(result.Named, map[string]string{"dropped": "2\tthe\n8\tthe\n"}) ||
+		result.Counters.Get(counters.Name{Group: "test", Name: "dropped"}) != 2 {
 		t.Errorf("got %q and\n%s", result.Named, result.Counters)
 	}
 	c.SideFiles = nil
@@ -192,7 +198,8 @@ func TestFormatsAndCompressionInCode(t *testing.T) {
 		"part-r-00000.gz":  mr.Map(words).Fold(mr.Sum).Compress("gzip"),
 		"part-m-00000.bz2": mr.Map(words).Only().Compress("bzip2"),
 	} {
-		if files := runJob(t, job, "a\n", "mapreduce.output.fileoutputformat.compress=false"); len(files) != 1 || files[want] == "" {
+		if files := runJob(t, job, "a\n", "mapreduce.output.fileoutputformat.compress=false"); len(files) != 1 ||
+			files[want] == "" {
 			t.Errorf("got %q, want %s", files, want)
 		}
 	}
@@ -203,7 +210,9 @@ func TestFormatsAndCompressionInCode(t *testing.T) {
 		return nil
 	}).ReadAs(mr.SequenceFile).Sort().WriteAs(mr.SequenceFile)
 	first := mr.Map(words).Fold(mr.Sum).WriteAs(mr.SequenceFile).Compress("snappy")
-	wantOutput(t, mrtest.Case{Job: named(first), Then: []*mr.Named{named(byCount)}, Inputs: []string{"a\tb b\n"}}, "-2\tb\n-1\ta\n")
+	wantOutput(t, mrtest.Case{
+		Job: named(first), Then: []*mr.Named{named(byCount)}, Inputs: []string{"a\tb b\n"},
+	}, "-2\tb\n-1\ta\n")
 }
 
 func TestUnusableTypeIsRefusedAtRegistration(t *testing.T) {
@@ -246,7 +255,10 @@ func TestRowsGoByEachFilesHeader(t *testing.T) {
 		return nil
 	}
 	inputs := []string{"city,amount\n\"Bonn, \"\"West\"\"\",1\n", "Amount;Note;City\n2;\"a\nb\";Oslo\n"}
-	wantOutput(t, mrtest.Case{Job: named(mr.MapRows(amounts, "city", "AMOUNT").Sort()), Inputs: inputs}, "Bonn, \"West\"\tamount=1\nOslo\tamount=2\n")
-	wantFailure(t, mrtest.Case{Job: named(mr.MapRows(amounts, "city", "note").Sort()), Inputs: inputs}, `input-0: there is no column "note"`)
-	wantFailure(t, mrtest.Case{Job: named(mr.MapRows(amounts).ReadAs(mr.Text).Sort()), Inputs: inputs}, "the format text has no columns")
+	wantOutput(t, mrtest.Case{Job: named(mr.MapRows(amounts, "city", "AMOUNT").Sort()), Inputs: inputs},
+		"Bonn, \"West\"\tamount=1\nOslo\tamount=2\n")
+	wantFailure(t, mrtest.Case{Job: named(mr.MapRows(amounts, "city", "note").Sort()), Inputs: inputs},
+		`input-0: there is no column "note"`)
+	wantFailure(t, mrtest.Case{Job: named(mr.MapRows(amounts).ReadAs(mr.Text).Sort()), Inputs: inputs},
+		"the format text has no columns")
 }

@@ -96,15 +96,16 @@ func tagged[K, V any](m *Mapping[K, V], side byte) *Mapping[K, []byte] {
 		panic(errors.New("gomr: each side of a Join is one map function, with no Partition, TotalOrder or Combine"))
 	}
 	inner := m.mappers[0]
-	return mapping(mapper[K, []byte]{Reading: inner.Reading, count: inner.count, run: func(t *Task, source *raw.Source, emit func(K, []byte)) error {
-		encode, guard := enc.NewValue[V]().Encode, &emitGuard{task: t.raw}
-		var value []byte
-		return inner.run(t, source, func(k K, v V) {
-			if guard.enter() {
-				value = append(append(value[:0], side), encode(v)...)
-				emit(k, value)
-				guard.leave()
-			}
-		})
-	}})
+	return mapping(mapper[K, []byte]{Reading: inner.Reading, count: inner.count,
+		run: func(t *Task, source *raw.Source, emit func(K, []byte)) error {
+			encode, guard := enc.NewValue[V]().Encode, &emitGuard{task: t.raw}
+			var value []byte
+			return inner.run(t, source, func(k K, v V) {
+				if guard.enter() {
+					value = append(append(value[:0], side), encode(v)...)
+					emit(k, value)
+					guard.leave()
+				}
+			})
+		}})
 }

@@ -49,29 +49,32 @@ func mapping[K, V any](m mapper[K, V]) *Mapping[K, V] {
 // Map starts a job that reads lines of text, without their endings. In other formats, the lines are the values.
 // The function is called once for each split, which is a stretch of one file.
 func Map[K, V any](f func(t *Task, lines iter.Seq[[]byte], emit func(K, V)) error) *Mapping[K, V] {
-	return mapping(mapper[K, V]{Reading: raw.Reading{Kind: raw.Lines, Usual: Text}, run: func(t *Task, source *raw.Source, emit func(K, V)) error {
-		_, valueType := source.Types()
-		text, err := enc.Reader[[]byte](valueType)
-		if err != nil {
-			return err
-		}
-		lines := func(yield func([]byte) bool) {
-			for {
-				value, ok := source.Next()
-				if !ok || !yield(text(value)) {
-					return
+	return mapping(mapper[K, V]{Reading: raw.Reading{Kind: raw.Lines, Usual: Text},
+		run: func(t *Task, source *raw.Source, emit func(K, V)) error {
+			_, valueType := source.Types()
+			text, err := enc.Reader[[]byte](valueType)
+			if err != nil {
+				return err
+			}
+			lines := func(yield func([]byte) bool) {
+				for {
+					value, ok := source.Next()
+					if !ok || !yield(text(value)) {
+						return
+					}
 				}
 			}
-		}
-		return f(t, once(source, lentSeq(t.raw, lines)), emit)
-	}})
+			return f(t, once(source, lentSeq(t.raw, lines)), emit)
+		}})
 }
 
 // MapPairs starts a job that reads keys and values, by default from KeyValueText. From a file, []byte and string
 // take any as it prints, and a number or a bool takes a Writable that fits it, such as a line's offset. From another
 // step's temporary output, any type takes what that job emitted.
 func MapPairs[InK, InV, K, V any](f func(t *Task, pairs iter.Seq2[InK, InV], emit func(K, V)) error) *Mapping[K, V] {
-	reading := raw.Reading{Kind: raw.Pairs, Key: reflect.TypeFor[InK](), Value: reflect.TypeFor[InV](), Usual: KeyValueText}
+	reading := raw.Reading{
+		Kind: raw.Pairs, Key: reflect.TypeFor[InK](), Value: reflect.TypeFor[InV](), Usual: KeyValueText,
+	}
 	return mapping(mapper[K, V]{Reading: reading, run: func(t *Task, source *raw.Source, emit func(K, V)) error {
 		keyType, valueType := source.Types()
 		readKey, keyErr := readerOf[InK](source, keyType)
@@ -101,19 +104,22 @@ func readerOf[T any](source *raw.Source, from writable.Type) (func([]byte) T, er
 // MapRows starts a job that reads a table, by default from CSV. A row is the fields of the given columns, in that
 // order, or else all of its fields. A column goes by its name in any letter case, or by its number from 1, and is
 // looked up in each file's own header. The row and its fields are lent until the loop's next turn.
-func MapRows[K, V any](f func(t *Task, rows iter.Seq[[][]byte], emit func(K, V)) error, columns ...string) *Mapping[K, V] {
-	return mapping(mapper[K, V]{Reading: raw.Reading{Kind: raw.Rows, Usual: CSV}, run: func(t *Task, source *raw.Source, emit func(K, V)) error {
-		table, ok := source.Records.(format.Table)
-		if !ok {
-			return conf.Errorf("the job reads a table, and the format %s has no columns", source.Input.Type.Name)
-		}
-		if len(columns) > 0 {
-			if err := table.Select(columns); err != nil {
-				return err
+func MapRows[K, V any](
+	f func(t *Task, rows iter.Seq[[][]byte], emit func(K, V)) error, columns ...string,
+) *Mapping[K, V] {
+	return mapping(mapper[K, V]{Reading: raw.Reading{Kind: raw.Rows, Usual: CSV},
+		run: func(t *Task, source *raw.Source, emit func(K, V)) error {
+			table, ok := source.Records.(format.Table)
+			if !ok {
+				return conf.Errorf("the job reads a table, and the format %s has no columns", source.Input.Type.Name)
 			}
-		}
-		return f(t, once(source, lentSeq(t.raw, raw.Each(source, table))), emit)
-	}})
+			if len(columns) > 0 {
+				if err := table.Select(columns); err != nil {
+					return err
+				}
+			}
+			return f(t, once(source, lentSeq(t.raw, raw.Each(source, table))), emit)
+		}})
 }
 
 // MapRecords starts a job that reads structs from CSV, or after ReadAs from JSONLines, Parquet or Avro. Only the

@@ -111,5 +111,6 @@ func (g *groupPlaces) first(group []byte, reducer int) int {
 
 // splitError is for a partitioner that has sent one group to two reducers.
 func splitError(key []byte, first, now int) error {
-	return Permanent(fmt.Errorf("the partitioner sent the group of the key %.100q to reducers %d and %d; it must go by the group alone", key, first, now))
+	return Permanent(fmt.Errorf("the partitioner sent the group of the key %.100q to reducers %d and %d; it must go by "+
+		"the group alone", key, first, now))
 }

@@ -81,7 +81,8 @@ func folderOf[K any]() (func(K) []byte, error) {
 	for i, column := range columns {
 		columns[i].Name, getters[i] = strings.ToLower(column.Name), record.Getter(column.Value)
 		if getters[i] == nil {
-			return nil, conf.Errorf("the output key's field %s cannot name a folder, since it is a %s", column.Name, column.Value.Type())
+			return nil, conf.Errorf("the output key's field %s cannot name a folder, since it is a %s", column.Name,
+				column.Value.Type())
 		}
 	}
 	if len(columns) == 0 {
@@ -121,7 +122,8 @@ func Output[K, V any](t *Task, name string) func(K, V) {
 
 func openNamed[K, V any](t *Task, name string) (raw.Emit, *raw.Output, error) {
 	if t.combining { // it also runs beside the mapper, whose files it would share
-		return nil, nil, fmt.Errorf("a combiner runs any number of times, so it cannot write the output %q; write it from the reducer", name)
+		return nil, nil,
+			fmt.Errorf("a combiner runs any number of times, so it cannot write the output %q; write it from the reducer", name)
 	}
 	if err := cmp.Or(checkValue[K]("output key"), checkValue[V]("output value")); err != nil {
 		return nil, nil, err

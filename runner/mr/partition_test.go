@@ -47,7 +47,8 @@ func TestTotalOrder(t *testing.T) {
 }
 
 func TestTotalOrderOfFewAndOddKeys(t *testing.T) {
-	job := eachLine(func(_ *mr.Task, line string) (string, mr.Null) { return line, mr.Null{} }).TotalOrder(mr.Sampling{}).Sort()
+	job := eachLine(func(_ *mr.Task, line string) (string, mr.Null) { return line, mr.Null{} }).
+		TotalOrder(mr.Sampling{}).Sort()
 	long := strings.Repeat("x", 1000)
 	for _, sorted := range []string{"", "a\n", "\n\n\n\x00\n\xff\n", "a\na\na\nab\n", long + "a\n" + long + "b\n"} {
 		lines := slices.Collect(strings.Lines(sorted))
@@ -63,11 +64,14 @@ func TestTotalOrderOfFewAndOddKeys(t *testing.T) {
 }
 
 // salted runs both jobs, and returns the output and what the first one's reducers got.
-func salted(t *testing.T, m *mr.Mapping[[]byte, int64], input string, settings ...string) (map[string]string, []status.Reducer) {
+func salted(
+	t *testing.T, m *mr.Mapping[[]byte, int64], input string, settings ...string,
+) (map[string]string, []status.Reducer) {
 	t.Helper()
 	spread, merge := mr.Salt(m, sum, sum)
 	first := &runner.Step{Job: named(spread)}
-	return runOnce(t, &runner.Step{Job: named(merge), From: []*runner.Step{first}}, first, input, settings...), first.Status.Reducers
+	return runOnce(t, &runner.Step{Job: named(merge), From: []*runner.Step{first}}, first, input, settings...),
+		first.Status.Reducers
 }
 
 func TestSaltSpreadsAHotKey(t *testing.T) {
@@ -131,7 +135,8 @@ func TestSaltCarriesAnyTypes(t *testing.T) {
 	c := mrtest.Case{Job: named(spread), Then: []*mr.Named{named(merge)}, Inputs: []string{"a\nb\na\nab\na\n"}}
 	wantOutput(t, c, "a\t2\t1\na\t1\t3\nb\t1\t1\n")
 	for setting, want := range map[[2]string]string{
-		{mr.SaltsKey.Name, "0"}: mr.SaltsKey.Name, {mr.HotKeysKey.Name, `"a`}: "whole Go string", {"mapreduce.job.reduces", "0"}: "needs a reducer",
+		{mr.SaltsKey.Name, "0"}: mr.SaltsKey.Name, {mr.HotKeysKey.Name, `"a`}: "whole Go string",
+		{"mapreduce.job.reduces", "0"}: "needs a reducer",
 	} {
 		c.Conf = map[string]string{setting[0]: setting[1]}
 		wantFailure(t, c, want)

@@ -129,7 +129,9 @@ func typed[K, V, OutK, OutV any](f func(*Task, iter.Seq[*Group[K, V]], func(OutK
 }
 
 // Reduce completes a job with a function that is called once for each reducer, with its groups in key order.
-func Reduce[K, V, OutK, OutV any](m *Mapping[K, V], f func(t *Task, groups iter.Seq[*Group[K, V]], emit func(OutK, OutV)) error) *Job {
+func Reduce[K, V, OutK, OutV any](
+	m *Mapping[K, V], f func(t *Task, groups iter.Seq[*Group[K, V]], emit func(OutK, OutV)) error,
+) *Job {
 	return newJob(m, typed(f), false)
 }
 

@@ -21,7 +21,8 @@ var (
 		"The reducers that share a hot key in a salted job. If it would have one reducer, its first half gets this many.").
 		Between(1, raw.MaxReducers)
 	HotKeysKey = conf.ParsedKey("gomr.salt.keys", "",
-		`A salted job's hot keys as they print, with commas between them. Quote one that holds a comma: "a,b".`, parseHotKeys).
+		`A salted job's hot keys as they print, with commas between them. Quote one that holds a comma: "a,b".`,
+		parseHotKeys).
 		WhenUnset("found by a sample")
 )
 
@@ -63,7 +64,8 @@ func Salt[K, V, Part, OutK, OutV any](
 
 	spread.err = cmp.Or(spread.err, merge.err)
 	if spread.err == nil && (enc.NewKey[K]().GroupLen != nil || m.prepare != nil) {
-		spread.err = errors.New("a salted job can have neither TotalOrder nor a key that has a time or groups by a part of itself")
+		spread.err = errors.New("a salted job can have neither TotalOrder nor a key that has a time or groups by a part of " +
+			"itself")
 	}
 	return spread, merge
 }

@@ -76,7 +76,9 @@ func (m *Mapping[K, V]) sample(t *raw.Task, systems *fs.Systems, s Sampling, vis
 var errSampled = errors.New("the sample has enough keys")
 
 // sample lends visit the first keys, at most so many, that the mapper emits for a split.
-func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, keys int, visit func(key []byte)) error {
+func (m mapper[K, V]) sample(
+	t *raw.Task, in *format.Input, split format.Split, keys int, visit func(key []byte),
+) error {
 	defer t.Fail(context.Canceled)
 	t.NamedOutput = func(string, format.Schema) (raw.Emit, *raw.Output, error) {
 		return func(_, _ []byte) {}, new(raw.Output), nil
@@ -108,7 +110,9 @@ func (m mapper[K, V]) sample(t *raw.Task, in *format.Input, split format.Split, 
 }
 
 // cut returns the inputs' splits that are not empty.
-func (s Sampling) cut(ctx context.Context, c *conf.Conf, systems *fs.Systems, inputs []*format.Input) (sampled []format.Split, err error) {
+func (s Sampling) cut(
+	ctx context.Context, c *conf.Conf, systems *fs.Systems, inputs []*format.Input,
+) (sampled []format.Split, err error) {
 	if s.SplitSize == 0 {
 		s.SplitSize, err = sizeOf(ctx, systems, inputs)
 		if err != nil {

@@ -85,10 +85,11 @@ func SideTable[K comparable, R any](t *Task, name string, f Format, key func(R) 
 	// Closures of one function may give different keys, and so need a table each.
 	for variant := 0; ; variant++ {
 		loadedHere := false
-		table, err := Once(t, fmt.Sprint(name, " as ", f, " by ", reflect.ValueOf(key).Pointer(), " ", variant), func() (sideTable[K, R], error) {
-			loadedHere = true
-			return loadTable(t, name, f, key)
-		})
+		table, err := Once(t, fmt.Sprint(name, " as ", f, " by ", reflect.ValueOf(key).Pointer(), " ", variant),
+			func() (sideTable[K, R], error) {
+				loadedHere = true
+				return loadTable(t, name, f, key)
+			})
 		if err != nil || loadedHere || table.isKeyedBy(key) {
 			return table.records, err
 		}
@@ -133,7 +134,8 @@ func (s sideTable[K, R]) isKeyedBy(key func(R) K) bool {
 	return true
 }
 
-// sharedTexts gives equal strings the same memory. A table's columns often have few values, which then stay in the cache.
+// sharedTexts gives equal strings the same memory. A table's columns often have few values, which then stay in the
+// cache.
 type sharedTexts map[string]string
 
 func (s sharedTexts) share(record reflect.Value) {

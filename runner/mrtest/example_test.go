@@ -27,13 +27,14 @@ func ExampleCase_Run() {
 	// Output: longest	5
 }
 
-var firstLines = mr.Register("first lines", mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
-	for line := range lines {
-		emit(line, mr.Null{})
-		break
-	}
-	return nil
-}).Only())
+var firstLines = mr.Register("first lines",
+	mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
+		for line := range lines {
+			emit(line, mr.Null{})
+			break
+		}
+		return nil
+	}).Only())
 
 // A map function is called for each split, and not for each file, so this job's answer depends on the splits.
 func ExampleCase_Run_fragile() {

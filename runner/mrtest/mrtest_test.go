@@ -63,9 +63,12 @@ var (
 	sound    = mr.Register("sound", mr.Reduce(lengths, count))
 	single   = mr.Register("single", mr.Reduce(lengths, firstGroup).Reducers(1))
 	unstable = map[string]*mr.Named{
-		"without its combiner: the output changed:\n  lost \"a\\t1\"\n  gained \"a\\t2\"": mr.Register("combiner", mr.Reduce(lengths.Combine(count), count).Set("mapreduce.input.fileinputformat.split.maxsize", "1000")),
-		"with 2 reducers: the output changed":                                             mr.Register("reducers", mr.Reduce(lengths, firstGroup)),
-		"with many splits: the output numbered changed":                                   mr.Register("splits", mr.Map(numberLines).Only()),
+		"without its combiner: the output changed:\n  lost \"a\\t1\"\n  gained \"a\\t2\"": mr.Register("combiner",
+			mr.Reduce(lengths.Combine(count), count).Set("mapreduce.input.fileinputformat.split.maxsize", "1000")),
+		"with 2 reducers: the output changed": mr.Register("reducers",
+			mr.Reduce(lengths, firstGroup)),
+		"with many splits: the output numbered changed": mr.Register("splits",
+			mr.Map(numberLines).Only()),
 	}
 )
 
@@ -79,7 +82,8 @@ func TestSoundJobsPass(t *testing.T) {
 
 func TestJobsThatDependOnSettingsFail(t *testing.T) {
 	for want, job := range unstable {
-		if _, err := (mrtest.Case{Job: job, Inputs: []string{input}}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (mrtest.Case{Job: job, Inputs: []string{input}}).Run(t.Context()); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", job.Name(), err, want)
 		}
 	}
@@ -95,13 +99,15 @@ func TestACombinerThatCannotTakeItsOwnOutputFails(t *testing.T) {
 
 func TestConfIsNotVaried(t *testing.T) {
 	job := unstable["with 2 reducers: the output changed"]
-	if _, err := (mrtest.Case{Job: job, Inputs: []string{input}, Conf: map[string]string{"mapred.reduce.tasks": "1"}}).Run(t.Context()); err != nil {
+	if _, err := (mrtest.Case{Job: job, Inputs: []string{input}, Conf: map[string]string{"mapred.reduce.tasks": "1"}}).
+		Run(t.Context()); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestFailureNamesTheLine(t *testing.T) {
-	if _, err := (mrtest.Case{Job: sound, Inputs: []string{"a\n\n"}}).Run(t.Context()); err == nil || !strings.Contains(err.Error(), "input-0:2") {
+	if _, err := (mrtest.Case{Job: sound, Inputs: []string{"a\n\n"}}).Run(t.Context()); err == nil ||
+		!strings.Contains(err.Error(), "input-0:2") {
 		t.Errorf("got %v", err)
 	}
 }

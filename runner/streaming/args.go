@@ -125,12 +125,16 @@ func (p *parser) first(name string) string {
 
 // define sets a key for an option that is as strong as -D.
 func define(c *conf.Conf, option, key, value string) {
-	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Option, Option: "-" + option}, Name: key, Value: value})
+	c.Store().Put(confstore.Setting{
+		Source: confstore.Source{Layer: confstore.Option, Option: "-" + option}, Name: key, Value: value,
+	})
 }
 
 // set sets a key for an option that beats -D, as in Hadoop.
 func set(c *conf.Conf, option string, key conf.AnyKey, value string) {
-	c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.Code, Option: "-" + option}, Name: key.Describe().Name, Value: value})
+	c.Store().Put(confstore.Setting{
+		Source: confstore.Source{Layer: confstore.Code, Option: "-" + option}, Name: key.Describe().Name, Value: value,
+	})
 }
 
 // setAlways is set for a key that Hadoop Streaming sets even without its option.
@@ -159,7 +163,9 @@ func (p *parser) setKeys(c *conf.Conf) error {
 	for _, setting := range p.values["cmdenv"] {
 		if name, _, ok := strings.Cut(setting, "="); !ok {
 			p.warnf("-cmdenv %s sets nothing; write NAME=VALUE", setting)
-		} else if slices.ContainsFunc(strings.Split(setting, " "), func(word string) bool { return word != "" && !strings.Contains(word, "=") }) {
+		} else if slices.ContainsFunc(strings.Split(setting, " "), func(word string) bool {
+			return word != "" && !strings.Contains(word, "=")
+		}) {
 			p.warnf("-cmdenv %s ends at its first space, as in Hadoop; a value from -D reaches the tasks whole", name)
 		}
 	}
@@ -197,7 +203,9 @@ func (p *parser) readPaths(c *conf.Conf) (err error) {
 }
 
 func (p *parser) setFiles(c *conf.Conf) error {
-	for option, key := range map[string]*conf.Key[[]string]{"file": raw.FilesKey, "cacheFile": sidefiles.CacheFilesKey, "cacheArchive": sidefiles.CacheArchivesKey} {
+	for option, key := range map[string]*conf.Key[[]string]{
+		"file": raw.FilesKey, "cacheFile": sidefiles.CacheFilesKey, "cacheArchive": sidefiles.CacheArchivesKey,
+	} {
 		if !p.has(option) {
 			continue
 		}
@@ -269,7 +277,9 @@ func (p *parser) setRole(c *conf.Conf, r *role, command string) {
 }
 
 // relativePath matches a word of a command that may be a path with a folder.
-var relativePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s'"|;&<>()=]*/[^\s'"|;&<>()]*`) })
+var relativePath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[^\s'"|;&<>()=]*/[^\s'"|;&<>()]*`)
+})
 
 // byShippedNames rewrites the relative paths in a command that lead to a local side file, such as src/map.py, to the
 // names that those have in a task's folder.

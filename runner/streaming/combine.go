@@ -26,7 +26,9 @@ func (j *job) combineByCommand(t *raw.Task, in *raw.Groups, emit raw.Emit) error
 	if j.lines != nil {
 		collect = j.lines.fromCombiner(collect)
 	}
-	err := j.filterGroups(j.combiner.newFilter(t, collect), in, func(key []byte) { given = append(given, maphash.Bytes(seed, key)) })
+	err := j.filterGroups(j.combiner.newFilter(t, collect), in, func(key []byte) {
+		given = append(given, maphash.Bytes(seed, key))
+	})
 	if err != nil {
 		return err
 	}
@@ -35,7 +37,8 @@ func (j *job) combineByCommand(t *raw.Task, in *raw.Groups, emit raw.Emit) error
 		key := output.keyAt(output.starts[i])
 		if _, found := slices.BinarySearch(given, maphash.Bytes(seed, key)); !found && !j.warnedOfKeys.Swap(true) {
 			t.Notice(fmt.Sprintf("warning: the combiner `%s` wrote the key %.100q, which it was not given; "+
-				"Hadoop would neither sort nor partition that anew, and so would break the reducer's groups", j.combiner.text, coder.decode(key)))
+				"Hadoop would neither sort nor partition that anew, and so would break the reducer's groups", j.combiner.text,
+				coder.decode(key)))
 		}
 	}
 	output.drain(emit)

@@ -33,7 +33,8 @@ func newRole(name, verb, taskKind string, lines lineKeys, pipeClass string, clas
 	pipeClass = hadoop + "streaming." + pipeClass
 	return &role{
 		name: name, taskKind: taskKind, lines: lines, pipeClass: pipeClass, classes: append(classes, pipeClass),
-		classKey:   conf.StringKey("mapred."+name+".class", "", "The class of a streaming job's "+name+". -"+name+" sets it."),
+		classKey: conf.StringKey("mapred."+name+".class", "",
+			"The class of a streaming job's "+name+". -"+name+" sets it."),
 		commandKey: declareCommandKey(verb, name),
 	}
 }

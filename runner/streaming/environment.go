@@ -58,7 +58,9 @@ func readEnvironment(c *conf.Conf, systems *fs.Systems) (*environment, error) {
 	}
 	output, _ := c.String(format.OutputDirKey.Name, "") // the runner reports a fault in it
 	// Tasks have another working folder, so these paths must be whole.
-	for key, paths := range map[string][]string{format.InputDirKey.Name: format.InputDirKey.Read(r), format.OutputDirKey.Name: {output}} {
+	for key, paths := range map[string][]string{
+		format.InputDirKey.Name: format.InputDirKey.Read(r), format.OutputDirKey.Name: {output},
+	} {
 		for i, name := range paths {
 			if p, err := systems.Resolve(name); err == nil { // the runner reports a bad one
 				paths[i] = p.URI()

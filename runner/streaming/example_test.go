@@ -25,12 +25,16 @@ func Example() {
 	}
 
 	c := conf.New()
-	line, err := streaming.Configure(c, map[string][]string{"input": {in}, "output": {out}, "mapper": {"cut -d, -f1"}, "reducer": {"uniq"}})
+	line, err := streaming.Configure(c, map[string][]string{
+		"input": {in}, "output": {out}, "mapper": {"cut -d, -f1"}, "reducer": {"uniq"},
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	r := runner.Runner{Conf: c}
-	if err := r.Run(context.Background(), &runner.Step{Job: streaming.Job, Inputs: line.Inputs, Output: line.Output}); err != nil {
+	if err := r.Run(context.Background(), &runner.Step{
+		Job: streaming.Job, Inputs: line.Inputs, Output: line.Output,
+	}); err != nil {
 		log.Fatal(err)
 	}
 

@@ -155,7 +155,8 @@ func (f *filter) finish() error {
 		}
 	}
 	if errors.Is(f.err, child.ErrLongLine) {
-		f.err = raw.Permanent(fmt.Errorf("wrote a line of more than %d bytes; raise mapreduce.input.linerecordreader.line.maxlength", f.maxLine))
+		f.err = raw.Permanent(fmt.Errorf("wrote a line of more than %d bytes; raise "+
+			"mapreduce.input.linerecordreader.line.maxlength", f.maxLine))
 	}
 	if f.err != nil && f.task.Err() == nil {
 		hint := cmp.Or(scriptHint(f.path), f.shippingHint())
@@ -196,7 +197,8 @@ func (f *filter) wait() error {
 		return fmt.Errorf("exited with status %d", code)
 	}
 	if f.stopped || f.process.Unread() > maxUnread {
-		return fmt.Errorf("stopped reading its input (broken pipe) and exited with status %d; it must read to the end, as on Hadoop", code)
+		return fmt.Errorf("stopped reading its input (broken pipe) and exited with status %d; it must read to the end, as "+
+			"on Hadoop", code)
 	}
 	return nil
 }

@@ -64,5 +64,6 @@ func hadoopCommand(c *conf.Conf, r *role) (string, error) {
 		return text, err
 	}
 	pattern := strings.ReplaceAll(strings.Trim(fmt.Sprint(codes), "[]"), " ", "|")
-	return `/bin/sh -c 'p=$0; [ -f "./$p" ] && p=./$p; "$p" "$@"; s=$?; case $s in ` + pattern + `) s=0;; esac; exit $s' ` + text, nil
+	return `/bin/sh -c 'p=$0; [ -f "./$p" ] && p=./$p; "$p" "$@"; s=$?; case $s in ` + pattern +
+		`) s=0;; esac; exit $s' ` + text, nil
 }

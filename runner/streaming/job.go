@@ -43,7 +43,9 @@ func build(ctx context.Context, c *conf.Conf) (*raw.Job, error) {
 		return nil, err
 	}
 	j := &job{reducers: reducers}
-	for _, read := range []func(context.Context, *conf.Conf, *fs.Systems) error{j.readInput, j.readCommands, j.readTypes, j.readOutput} {
+	for _, read := range []func(context.Context, *conf.Conf, *fs.Systems) error{
+		j.readInput, j.readCommands, j.readTypes, j.readOutput,
+	} {
 		if err := read(ctx, c, systems); err != nil {
 			return nil, err
 		}
@@ -55,14 +57,17 @@ func build(ctx context.Context, c *conf.Conf) (*raw.Job, error) {
 	if combining && j.combiner != nil && !j.keys.aggregate {
 		j.lines = newWholeLines(j.mapper, j.combiner)
 	}
-	built := &raw.Job{Inputs: []*format.Input{j.input}, Output: j.output, Reducers: j.reducers, Map: j.runMap, Classic: true}
+	built := &raw.Job{
+		Inputs: []*format.Input{j.input}, Output: j.output, Reducers: j.reducers, Map: j.runMap, Classic: true,
+	}
 	built.MapsByProgram, built.ReducesByProgram = j.mapper != nil, j.reducer != nil
 	for _, command := range []*command{j.mapper, j.combiner, j.reducer} {
 		if command != nil {
 			built.Spawns, built.LocalRefusal = true, cmp.Or(built.LocalRefusal, command.missing)
 		}
 	}
-	if j.input.Type.Class != "" && j.output.Type.Class != "" && common.IgnoreSeparatorKey.IsDefault(c) { // else gomr's own tasks run it on a cluster
+	if j.input.Type.Class != "" && j.output.Type.Class != "" && common.IgnoreSeparatorKey.IsDefault(c) {
+		// Else gomr's own tasks run it on a cluster.
 		built.ForHadoop = &raw.ForHadoop{
 			Arguments:    func() ([]string, error) { return arguments(c) },
 			GroupsByNode: j.input.Type.Name == format.CombineText,
@@ -172,8 +177,10 @@ func (j *job) readTypes(ctx context.Context, _ *conf.Conf, systems *fs.Systems) 
 	if j.mapper == nil {
 		j.keys.kind, j.value, err = inputTypes(ctx, systems, j.input)
 	}
-	if err == nil && (j.combiner != nil || j.keys.aggregate) && (j.keys.kind != writable.Text || j.value != writable.Text) {
-		return conf.Errorf("a combiner and -reducer aggregate need text keys and values, but with no mapper they are %s and %s; pass -mapper cat",
+	if err == nil && (j.combiner != nil || j.keys.aggregate) &&
+		(j.keys.kind != writable.Text || j.value != writable.Text) {
+		return conf.Errorf("a combiner and -reducer aggregate need text keys and values, but with no mapper they are %s "+
+			"and %s; pass -mapper cat",
 			j.keys.kind, j.value)
 	}
 	return err
@@ -234,7 +241,8 @@ func (j *job) runMap(t *raw.Task, sources iter.Seq[*raw.Source], emit raw.Emit) 
 	}
 	for source := range sources {
 		if key, value := source.Types(); key != j.keys.kind || value != j.value {
-			return raw.Permanent(fmt.Errorf("it holds %s and %s, but the first input holds %s and %s", key, value, j.keys.kind, j.value))
+			return raw.Permanent(fmt.Errorf("it holds %s and %s, but the first input holds %s and %s", key, value,
+				j.keys.kind, j.value))
 		}
 		for value, ok := source.Next(); ok; value, ok = source.Next() {
 			emit(source.Key(), value)

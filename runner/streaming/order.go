@@ -23,7 +23,8 @@ type keys struct {
 
 func (k *keys) read(c *conf.Conf) error {
 	if !k.kind.IsBytes() && !k.signed() && k.kind != writable.Null {
-		return conf.Errorf("with no mapper the keys are %s, which gomr cannot sort; pass -mapper cat to sort them as text", k.kind)
+		return conf.Errorf("with no mapper the keys are %s, which gomr cannot sort; pass -mapper cat to sort them as text",
+			k.kind)
 	}
 	comparator, err := classAt(c, raw.SortClassKey, textComparator, keyFieldComparator)
 	if err != nil {
@@ -31,7 +32,8 @@ func (k *keys) read(c *conf.Conf) error {
 	}
 	if comparator == keyFieldComparator {
 		if k.kind != writable.Text {
-			return c.Invalid(raw.SortClassKey.Name, fmt.Sprintf("it needs text keys, but with no mapper they are %s; pass -mapper cat", k.kind))
+			return c.Invalid(raw.SortClassKey.Name,
+				fmt.Sprintf("it needs text keys, but with no mapper they are %s; pass -mapper cat", k.kind))
 		}
 		k.sort, _, err = fieldsAt(c, sortOptionsKey)
 		if err != nil {
@@ -74,7 +76,8 @@ func ignoredKeyOptions(c *conf.Conf) (warnings []string) {
 		if use.classKey.Read(r) == "" {
 			warnings = append(warnings, fmt.Sprintf("%s does nothing without %s%s", use.key, use.remedy, use.class))
 		} else if _, ignored, _ := fieldsAt(c, use.key); len(ignored) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %q is passed over, as in Hadoop; the options are -k, -n, -r and -nr", use.key, ignored[0]))
+			warnings = append(warnings, fmt.Sprintf("%s: %q is passed over, as in Hadoop; the options are -k, -n, -r and -nr",
+				use.key, ignored[0]))
 		}
 	}
 	return warnings

@@ -75,8 +75,10 @@ func TestReporterLines(t *testing.T) {
 func TestArguments(t *testing.T) {
 	c := conf.New()
 	line, err := Configure(c, map[string][]string{
-		"input": {"a,{b,c}"}, "output": {"out"}, "mapper": {`"awk '{ print $1 + 1 }' ${x}"`}, "reducer": {"aggregate"}, "lazyOutput": {""},
-		"inputformat": {"org.apache.hadoop.mapreduce.lib.input.NLineInputFormat"}, "cmdenv": {"A=b"}, "jobconf": {"mapred.reduce.tasks=3"},
+		"input": {"a,{b,c}"}, "output": {"out"}, "mapper": {`"awk '{ print $1 + 1 }' ${x}"`}, "reducer": {"aggregate"},
+		"lazyOutput":  {""},
+		"inputformat": {"org.apache.hadoop.mapreduce.lib.input.NLineInputFormat"}, "cmdenv": {"A=b"},
+		"jobconf": {"mapred.reduce.tasks=3"},
 	})
 	if err != nil || !slices.Equal(line.Inputs, []string{"a", "{b,c}"}) {
 		t.Fatal(line, err)
@@ -84,7 +86,8 @@ func TestArguments(t *testing.T) {
 	got, err := arguments(c)
 	want := []string{
 		"-numReduceTasks", "3", "-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat",
-		"-lazyOutput", "-outputformat", "org.apache.hadoop.mapred.TextOutputFormat", "-cmdenv", "A=b", "-mapper", "awk '{ print $1 + 1 }' ${x}",
+		"-lazyOutput", "-outputformat", "org.apache.hadoop.mapred.TextOutputFormat", "-cmdenv", "A=b", "-mapper",
+		"awk '{ print $1 + 1 }' ${x}",
 		"-combiner", "org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorCombiner",
 		"-reducer", "org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer",
 	}

@@ -50,7 +50,8 @@ func check(c *conf.Conf, strict bool, out *bytes.Buffer) error {
 		k.checkValue(key)
 	}
 	slices.SortStableFunc(k.findings, func(a, b finding) int {
-		return cmp.Or(cmp.Compare(a.at.Layer, b.at.Layer), cmp.Compare(a.at.File, b.at.File), cmp.Compare(a.at.Line, b.at.Line))
+		return cmp.Or(cmp.Compare(a.at.Layer, b.at.Layer), cmp.Compare(a.at.File, b.at.File),
+			cmp.Compare(a.at.Line, b.at.Line))
 	})
 	count := map[severity]int{}
 	for _, f := range k.findings {
@@ -140,12 +141,14 @@ func (k *checker) checkValue(key string) {
 func checkSeparator(c *conf.Conf, key, value string) error {
 	for _, escape := range []struct{ text, xml string }{{`\t`, "&#9;"}, {`\r`, "&#13;"}, {`\n`, "&#10;"}} {
 		if strings.Contains(value, escape.text) {
-			return c.Invalid(key, fmt.Sprintf("%[1]s is two characters here, a backslash and a letter; write %[2]s in XML or $'%[1]s' in bash",
-				escape.text, escape.xml))
+			return c.Invalid(key,
+				fmt.Sprintf("%[1]s is two characters here, a backslash and a letter; write %[2]s in XML or $'%[1]s' in bash",
+					escape.text, escape.xml))
 		}
 	}
 	if strings.HasPrefix(value, `\u00`) || strings.HasPrefix(value, `\00`) || strings.HasPrefix(value, `\x0`) {
-		return c.Invalid(key, `a backslash escape is plain text here; pass the character itself with -D, such as $'\001' in bash`)
+		return c.Invalid(key,
+			`a backslash escape is plain text here; pass the character itself with -D, such as $'\001' in bash`)
 	}
 	return nil
 }

@@ -82,7 +82,9 @@ func withHadoopDefaults(c *conf.Conf) *conf.Conf {
 	c = c.Clone()
 	for _, key := range allHadoopKeys() {
 		if key.value != "" {
-			c.Store().Put(confstore.Setting{Source: confstore.Source{Layer: confstore.BuiltIn}, Name: key.name, Value: key.value})
+			c.Store().Put(confstore.Setting{
+				Source: confstore.Source{Layer: confstore.BuiltIn}, Name: key.name, Value: key.value,
+			})
 		}
 	}
 	return c
@@ -131,7 +133,8 @@ func explain(c *conf.Conf, key string, out *bytes.Buffer) error {
 		case s.NoValue:
 			outcome = "no value"
 		}
-		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s%s\n", outcome, oneLine(s.Source.String()), shown(c, censor, key, s.Value), remarks(key, s))
+		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s%s\n", outcome, oneLine(s.Source.String()), shown(c, censor, key, s.Value),
+			remarks(key, s))
 		locked = locked || s.Final
 	}
 	_ = table.Flush() // out is memory

@@ -21,7 +21,8 @@ import (
 func load(t *testing.T, parts ...string) *conf.Conf {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile("a.xml", []byte("<configuration>\n"+strings.Join(parts, "\n")+"</configuration>"), 0o644); err != nil {
+	if err := os.WriteFile("a.xml", []byte("<configuration>\n"+strings.Join(parts, "\n")+"</configuration>"),
+		0o644); err != nil {
 		t.Fatal(err)
 	}
 	c, err := conf.Load("", "a.xml")
@@ -131,7 +132,8 @@ a.xml:15: warning: mapreduce.output.fileoutputformat.compress.type="gzip": unkno
 
 func TestCheckRefusesAnEngineThatJobsRefuse(t *testing.T) {
 	c := load(t, property("mapreduce.framework.name", "LOCAL"))
-	expect(t, c, "check", 1, "a.xml:2: error: mapreduce.framework.name=\"LOCAL\": it must be local or yarn; pass -jt local to run on this machine\n")
+	expect(t, c, "check", 1, "a.xml:2: error: mapreduce.framework.name=\"LOCAL\": it must be local or yarn; pass -jt "+
+		"local to run on this machine\n")
 }
 
 var _ = conf.IntKey("yeartemp.top", 3, "A program's own key.")

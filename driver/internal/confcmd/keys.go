@@ -127,7 +127,8 @@ func nearest(key string) (string, bool) {
 			name = spelling(name)
 			edits := levenshtein.ComputeDistance(typed, name)
 			// Another service's prefix may be an edit or two from Hadoop's, as in db.replication and nfs3.server.port.
-			ownPrefix := len(prefix(typed)) < 5 && prefix(typed) != prefix(name) && (edits > 1 || len(prefix(typed)) != len(prefix(name))) && !isHadoops
+			ownPrefix := len(prefix(typed)) < 5 && prefix(typed) != prefix(name) &&
+				(edits > 1 || len(prefix(typed)) != len(prefix(name))) && !isHadoops
 			if edits < fewest && !ownPrefix {
 				best, fewest = known, edits
 			}

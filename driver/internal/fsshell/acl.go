@@ -95,7 +95,8 @@ func (s *shell) setfacl() error {
 func (s *shell) aclChange() (storage.ACLChange, error) {
 	var changes []storage.ACLChange
 	for flag, change := range map[string]storage.ACLChange{
-		"b": storage.RemoveACL, "k": storage.RemoveDefaultACL, "m": storage.ModifyEntries, "x": storage.RemoveEntries, "-set": storage.ReplaceEntries,
+		"b": storage.RemoveACL, "k": storage.RemoveDefaultACL, "m": storage.ModifyEntries, "x": storage.RemoveEntries,
+		"-set": storage.ReplaceEntries,
 	} {
 		if s.flags.has(flag) {
 			changes = append(changes, change)

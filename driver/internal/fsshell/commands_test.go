@@ -54,7 +54,9 @@ func TestBrokenOutput(t *testing.T) {
 	startIn(t, files{"a": strings.Repeat("x", 200_000), "b": ""})
 	into := func(err error, line string) result {
 		var messages bytes.Buffer
-		status := Run(t.Context(), strings.Fields(line), Options{Conf: conf.New(), Stdout: brokenOutput{err}, Stderr: &messages})
+		status := Run(t.Context(), strings.Fields(line), Options{
+			Conf: conf.New(), Stdout: brokenOutput{err}, Stderr: &messages,
+		})
 		return result{Status: status, Err: messages.String()}
 	}
 	into(syscall.ENOSPC, "-cat a").want(t, 1, "no space")
@@ -112,7 +114,8 @@ func TestLocalTrash(t *testing.T) {
 	rm := func(args ...string) result {
 		return runWith(t.Context(), c, "", append([]string{"-rm", "-r"}, args...)...)
 	}
-	rm("a", "home/.Trashy").want(t, 0, "Moved: 'file:"+here+"/a' to trash at: file:"+here+"/home/.Trash/Current"+here+"/a\n")
+	rm("a", "home/.Trashy").want(t, 0,
+		"Moved: 'file:"+here+"/a' to trash at: file:"+here+"/home/.Trash/Current"+here+"/a\n")
 	run("-mv b a").want(t, 0)
 	rm("a").want(t, 0)
 	run("-cat home/.Trash/Current"+here+"/a*").want(t, 0, "firstsecond")
@@ -151,7 +154,8 @@ func TestTestWithoutAnAnswer(t *testing.T) {
 
 func TestModes(t *testing.T) {
 	for text, want := range map[string]os.FileMode{
-		"755": 0o755, "0600": 0o600, "1777": 0o777 | os.ModeSticky, "+x": 0o751, "a+X": 0o640, "u+x,u-w": 0o540, "g=, o+rt": 0o604 | os.ModeSticky, "-r": 0o200,
+		"755": 0o755, "0600": 0o600, "1777": 0o777 | os.ModeSticky, "+x": 0o751, "a+X": 0o640, "u+x,u-w": 0o540,
+		"g=, o+rt": 0o604 | os.ModeSticky, "-r": 0o200,
 	} {
 		if apply, err := filemode.Parse(text); err != nil || apply(0o640, false) != want {
 			t.Errorf("%q: want %o, %v", text, want, err)
@@ -166,7 +170,9 @@ func TestModes(t *testing.T) {
 
 func TestHumanNumbers(t *testing.T) {
 	s := &shell{flags: options{"h": ""}}
-	for n, want := range map[int64]string{1023: "1023", 1024: "1 K", 1025: "1.0 K", 1280: "1.3 K", 1<<20 - 1: "1.0 M", 3 << 29: "1.5 G"} {
+	for n, want := range map[int64]string{
+		1023: "1023", 1024: "1 K", 1025: "1.0 K", 1280: "1.3 K", 1<<20 - 1: "1.0 M", 3 << 29: "1.5 G",
+	} {
 		if got := s.number(n); got != want {
 			t.Errorf("%d is %q, want %q", n, got, want)
 		}

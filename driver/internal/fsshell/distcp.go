@@ -17,7 +17,8 @@ import (
 )
 
 // DistcpUsage shows distcp's operands.
-const DistcpUsage = "[-update|-overwrite] [-delete] [-p[rbugpcat]] [-m N] [-i] [-f LIST] [-bandwidth MB] SOURCE... TARGET"
+const DistcpUsage = "[-update|-overwrite] [-delete] [-p[rbugpcat]] [-m N] [-i] [-f LIST] [-bandwidth MB] SOURCE... " +
+	"TARGET"
 
 // DistcpHelp describes its options.
 const DistcpHelp = `Options:
@@ -38,7 +39,8 @@ const distcpName = "distcp"
 
 var distcpCommand = &command{
 	name: distcpName, usage: DistcpUsage, min: 1, max: many, kind: copies, run: (*shell).distcp,
-	flags: "update overwrite delete i skipcrccheck direct v m= f= bandwidth= strategy= numListstatusThreads= p" + anyLetters,
+	flags: "update overwrite delete i skipcrccheck direct v m= f= bandwidth= strategy= numListstatusThreads= p" +
+		anyLetters,
 }
 
 // Distcp is Run for distcp.

@@ -58,7 +58,8 @@ func hadoopShell(t *testing.T, cluster *hadooptest.Cluster, batch string, comman
 	list := filepath.Join(t.TempDir(), "commands")
 	check(t, os.WriteFile(list, lines, 0o600))
 	classpath := strings.TrimSpace(cluster.Run(t, "hadoop", "classpath"))
-	report := cluster.Run(t, "exec", "env", "LC_ALL=C.UTF-8", "java", "-Dhadoop.root.logger=OFF", "-cp", classpath, batch, list)
+	report := cluster.Run(t, "exec", "env", "LC_ALL=C.UTF-8", "java", "-Dhadoop.root.logger=OFF", "-cp", classpath,
+		batch, list)
 	for line := range strings.FieldsSeq(report) {
 		fields := strings.Split(line, ",")
 		status, _ := strconv.Atoi(fields[0])

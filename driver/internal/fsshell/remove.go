@@ -12,7 +12,8 @@ import (
 	"gomr/runner/fs"
 )
 
-var safelyKey = conf.Int64Key("hadoop.shell.safely.delete.limit.num.files", 100, "The files above which `fs -rm -safely` asks.").Only(0)
+var safelyKey = conf.Int64Key("hadoop.shell.safely.delete.limit.num.files", 100,
+	"The files above which `fs -rm -safely` asks.").Only(0)
 
 func (s *shell) rm() error {
 	force := s.flags.has("f")

@@ -107,7 +107,9 @@ func startPut(ctx context.Context, t *testing.T, c *conf.Conf, target string) (s
 	status = make(chan int, 1)
 	go func() {
 		defer func() { _ = r.Close() }()
-		status <- Run(ctx, []string{"-put", "-f", "-", target}, Options{Conf: c, Stdin: r, Stdout: io.Discard, Stderr: io.Discard})
+		status <- Run(ctx, []string{"-put", "-f", "-", target}, Options{
+			Conf: c, Stdin: r, Stdout: io.Discard, Stderr: io.Discard,
+		})
 	}()
 	for range 3 {
 		_, err := io.WriteString(w, "unfinished ")
@@ -140,7 +142,8 @@ func TestChanges(t *testing.T) {
 			line: "-cp d copy", status: 1, says: "link to a folder that holds it"},
 		{name: "a copy follows links", before: files{"d/l": "-> ../a", "a": "A", "d/e/": ""}, line: "-cp d copy",
 			after: files{"d/l": "-> ../a", "a": "A", "d/e/": "", "copy/l": "A", "copy/e/": ""}},
-		{name: "a merge goes on past a taken name", before: files{"d/a": "new", "d/b": "B", "to/d/a": "old"}, line: "-put d to",
+		{name: "a merge goes on past a taken name", before: files{"d/a": "new", "d/b": "B", "to/d/a": "old"},
+			line:   "-put d to",
 			status: 1, says: "`to/d/a': File exists", after: files{"d/a": "new", "d/b": "B", "to/d/a": "old", "to/d/b": "B"}},
 		{name: "a folder is not copied into itself through a link", before: files{"d/a": "A", "l": "-> d"},
 			line: "-cp d l", status: 1, says: "subdirectory of itself"},
@@ -151,29 +154,41 @@ func TestChanges(t *testing.T) {
 			after: files{"a/": "", "b/log": "B", "to/log": "A"}},
 		{name: "a merge is not merged again", before: files{"d/a": "A", "d/all": "A"},
 			line: "-getmerge d d/all", status: 1, says: "`d/all': Is both a source and the target"},
-		{name: "a file is not appended to itself", before: files{"a": "A"}, line: "-appendToFile a a", status: 1, says: "identical"},
-		{name: "a missing source appends nothing", before: files{"a": "A", "log": "L"}, line: "-appendToFile a gone log", status: 1},
-		{name: "a missing source merges nothing", before: files{"a": "A", "out": "old"}, line: "-getmerge a gone* out", status: 1},
+		{name: "a file is not appended to itself", before: files{"a": "A"}, line: "-appendToFile a a", status: 1,
+			says: "identical"},
+		{name: "a missing source appends nothing", before: files{"a": "A", "log": "L"},
+			line: "-appendToFile a gone log", status: 1},
+		{name: "a missing source merges nothing", before: files{"a": "A", "out": "old"},
+			line: "-getmerge a gone* out", status: 1},
 		{name: "a source that cannot be read keeps the old merge", before: files{"d/a": "A", "d/z": "-> gone", "out": "old"},
 			line: "-getmerge d out", status: 1, says: "`d/z'"},
 		{name: "a replaced link stays a link", before: files{"a": "A", "l": "-> b", "b": "B"}, line: "-get -f a l",
 			after: files{"a": "A", "l": "-> b", "b": "A"}},
-		{name: "a move leaves what a link leads to", before: files{"d/l": "-> ../e", "e/a": "A"}, line: "-moveFromLocal d moved",
+		{name: "a move leaves what a link leads to", before: files{"d/l": "-> ../e", "e/a": "A"},
+			line:  "-moveFromLocal d moved",
 			after: files{"e/a": "A", "moved/l/a": "A"}},
-		{name: "rm leaves what a link leads to", before: files{"l": "-> e", "d/l": "-> ../e", "e/a": "A"}, line: "-rm -r d l/",
+		{name: "rm leaves what a link leads to", before: files{"l": "-> e", "d/l": "-> ../e", "e/a": "A"},
+			line:  "-rm -r d l/",
 			after: files{"e/a": "A"}},
-		{name: "an existing name is no pattern", before: files{"a[1]": "", "a1": ""}, line: "-rm a[1]", after: files{"a1": ""}},
+		{name: "an existing name is no pattern", before: files{"a[1]": "", "a1": ""}, line: "-rm a[1]",
+			after: files{"a1": ""}},
 		{name: "a link is no staging folder", before: files{"a": "A", ".b._COPYING_": "-> d", "d/keep": ""},
 			line: "-put a b", status: 1, says: "in the way"},
 		{name: "only copies are cleared from a staging folder", before: files{"a": "A", ".b._COPYING_" + "/keep": ""},
 			line: "-put a b", after: files{"a": "A", "b": "A", ".b._COPYING_" + "/keep": ""}},
-		{name: "new parts do not stand under an old _SUCCESS", before: files{"s/part-0": "new", "d/part-0": "old", "d/_SUCCESS": ""},
+		{name: "new parts do not stand under an old _SUCCESS", before: files{
+			"s/part-0": "new", "d/part-0": "old", "d/_SUCCESS": "",
+		},
 			line: "-cp -f s/part-* d", says: "_SUCCESS is removed", after: files{"s/part-0": "new", "d/part-0": "new"}},
 		{name: "no _SUCCESS without a missing source", before: files{"s/part-0": "A", "s/_SUCCESS": "", "d/": ""},
 			line: "-cp s/* gone d", status: 1, after: files{"s/part-0": "A", "s/_SUCCESS": "", "d/part-0": "A"}},
-		{name: "no _SUCCESS without a refused source", before: files{"s/x/l": "-> gone", "s/_SUCCESS": "", "s/a": "A", "d/": ""},
+		{name: "no _SUCCESS without a refused source", before: files{
+			"s/x/l": "-> gone", "s/_SUCCESS": "", "s/a": "A", "d/": "",
+		},
 			line: "-cp s/* d", status: 1, after: files{"s/x/l": "-> gone", "s/_SUCCESS": "", "s/a": "A", "d/a": "A"}},
-		{name: "no _SUCCESS over two results", before: files{"a/p": "A", "a/_SUCCESS": "", "b/q": "B", "b/_SUCCESS": "", "d/": ""},
+		{name: "no _SUCCESS over two results", before: files{
+			"a/p": "A", "a/_SUCCESS": "", "b/q": "B", "b/_SUCCESS": "", "d/": "",
+		},
 			line: "-cp -f a/* b/* d", says: "gets no _SUCCESS",
 			after: files{"a/p": "A", "a/_SUCCESS": "", "b/q": "B", "b/_SUCCESS": "", "d/p": "A", "d/q": "B"}},
 		{name: "a link does not lead past a mark", before: files{"r/_PUBLISHING": "", "r/d/p": "A", "l": "-> r/d"},
@@ -183,13 +198,16 @@ func TestChanges(t *testing.T) {
 		{name: "a name with a dash", before: files{"-f": ""}, line: "-rm -- -f", after: files{}},
 		{name: "rm drops checksums", before: files{"a": "", ".a.crc": crc, "b": "", ".b.crc": "mine"}, line: "-rm a b",
 			after: files{".b.crc": "mine"}},
-		{name: "put drops checksums", before: files{"a": "A", "b": "", ".b.crc": crc}, line: "-put -f a b", after: files{"a": "A", "b": "A"}},
+		{name: "put drops checksums", before: files{"a": "A", "b": "", ".b.crc": crc}, line: "-put -f a b",
+			after: files{"a": "A", "b": "A"}},
 		{name: "append drops checksums", before: files{"a": "A", "b": "B", ".b.crc": crc}, line: "-appendToFile a b",
 			after: files{"a": "A", "b": "BA"}},
-		{name: "mv drops checksums", before: files{"a": "A", ".a.crc": crc, ".b.crc": crc}, line: "-mv a b", after: files{"b": "A"}},
+		{name: "mv drops checksums", before: files{"a": "A", ".a.crc": crc, ".b.crc": crc}, line: "-mv a b",
+			after: files{"b": "A"}},
 		{name: "checksums are not data", before: files{"d/a": "A", "d/.a.crc": crc}, line: "-getmerge d d/* out",
 			after: files{"d/a": "A", "d/.a.crc": crc, "out": "AA"}},
-		{name: "an unknown scheme is no local path", before: files{"a": "A"}, line: "-put a gs://bucket/a", status: 1, says: `"gs"`},
+		{name: "an unknown scheme is no local path", before: files{"a": "A"}, line: "-put a gs://bucket/a", status: 1,
+			says: `"gs"`},
 		{name: "a number of threads", before: files{"a": "A"}, line: "-put -t a b", status: 255, says: "-t needs a number"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

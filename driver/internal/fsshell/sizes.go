@@ -128,7 +128,9 @@ func (s *shell) df() error {
 				name, columns = mount.Target.URI(), 6
 			}
 			share := fmt.Sprintf("%.0f%%", math.Round(100*float64(space.Used)/float64(max(space.Size, 1))))
-			rows = append(rows, []string{name, s.number(space.Size), s.number(space.Used), s.number(space.Free), share, mount.Name})
+			rows = append(rows, []string{
+				name, s.number(space.Size), s.number(space.Used), s.number(space.Free), share, mount.Name,
+			})
 		}
 		return nil
 	}))
@@ -142,7 +144,8 @@ func (s *shell) df() error {
 		}
 	}
 	for _, row := range rows {
-		s.printf("%-*s  %*s  %*s  %*s  %*s", widths[0], row[0], widths[1], row[1], widths[2], row[2], widths[3], row[3], widths[4], row[4])
+		s.printf("%-*s  %*s  %*s  %*s  %*s", widths[0], row[0], widths[1], row[1], widths[2], row[2], widths[3], row[3],
+			widths[4], row[4])
 		if columns == 6 {
 			s.printf("  %s", row[5])
 		}

@@ -14,7 +14,8 @@ import (
 	"gomr/runner/fs"
 )
 
-var trashKey = conf.FloatKey("fs.trash.interval", 0, "The minutes for which trash is kept. Above 0, `fs -rm` moves files there.").Only(0).BuiltIn()
+var trashKey = conf.FloatKey("fs.trash.interval", 0,
+	"The minutes for which trash is kept. Above 0, `fs -rm` moves files there.").Only(0).BuiltIn()
 
 // trashFor returns the user's trash for p, and whether it is in use. A NameNode that keeps
 // trash overrules the client's setting.
@@ -73,7 +74,9 @@ func (s *shell) moveToTrash(it *item) (bool, error) {
 		}
 	}
 	if err != nil {
-		return false, pathError{it.shown, fmt.Errorf("cannot move it to the trash: %w. Consider using -skipTrash option", err)}
+		return false, pathError{
+			it.shown, fmt.Errorf("cannot move it to the trash: %w. Consider using -skipTrash option", err),
+		}
 	}
 	_, _ = fmt.Fprintf(s.stderr, "Moved: '%s' to trash at: %s\n", it.path.URI(), target.URI())
 	return true, nil

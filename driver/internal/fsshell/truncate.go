@@ -32,7 +32,8 @@ func (s *shell) truncate() error {
 		case s.flags.has("w"):
 			awaited = append(awaited, it)
 		default:
-			s.printf("Truncating %s to length: %d. Wait for block recovery to complete before further updating this file.\n", it.shown, size)
+			s.printf("Truncating %s to length: %d. Wait for block recovery to complete before further updating this file.\n",
+				it.shown, size)
 		}
 		return copier.DropChecksum(s.ctx, it.path)
 	}))

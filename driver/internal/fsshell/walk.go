@@ -20,7 +20,9 @@ func listStored(ctx context.Context, dir fs.Entry) ([]fs.Entry, error) {
 	entries, err := listShown(ctx, dir)
 	if !dir.Path.IsLocal() {
 		signed := func(x, y byte) int { return int(int8(x)) - int(int8(y)) }
-		slices.SortFunc(entries, func(a, b fs.Entry) int { return slices.CompareFunc([]byte(a.Name), []byte(b.Name), signed) })
+		slices.SortFunc(entries, func(a, b fs.Entry) int {
+			return slices.CompareFunc([]byte(a.Name), []byte(b.Name), signed)
+		})
 	}
 	return entries, err
 }

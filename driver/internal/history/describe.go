@@ -59,7 +59,8 @@ func (d describer) summary() Summary {
 	host, _ := os.Hostname()
 	retention, _ := readRetention(d.Conf) // the defaults serve for a bad value, which NewRecorder reports
 	return Summary{
-		Format: Format, ID: d.ID, Name: d.text(d.Name, maxBrief), Engine: d.Engine, State: d.State, Error: d.cause(d.Err, maxText),
+		Format: Format, ID: d.ID, Name: d.text(d.Name, maxBrief), Engine: d.Engine, State: d.State,
+		Error: d.cause(d.Err, maxText),
 		Start: moment(d.Start), End: moment(d.End), Output: d.text(d.Output, maxText), Host: host, PID: os.Getpid(),
 		Maps: d.Maps, Reduces: d.Reduces, MapProgress: d.MapProgress, ReduceProgress: d.ReduceProgress,
 		Application: d.Application, TrackingURL: d.TrackingURL, Retention: retention,
@@ -73,7 +74,8 @@ func (d describer) details(run Run) Details {
 	dir, _ := os.Getwd()
 	details := Details{
 		Version: run.Version, Command: d.texts(run.Command), Dir: d.text(dir, maxText), Notices: d.texts(d.notices),
-		Inputs: d.texts(d.Inputs), InputFiles: d.InputFiles, InputBytes: d.InputBytes, Counters: counters.Values{}, Reducers: []Reducer{},
+		Inputs: d.texts(d.Inputs), InputFiles: d.InputFiles, InputBytes: d.InputBytes, Counters: counters.Values{},
+		Reducers: []Reducer{},
 	}
 	for _, lost := range d.Dropped {
 		details.Dropped = append(details.Dropped, d.text(lost, maxText))
@@ -97,7 +99,9 @@ func (d describer) details(run Run) Details {
 	}
 	for _, key := range d.Conf.Keys() {
 		winner, _ := d.Conf.Store().Winner(key)
-		s := Setting{Key: key, Value: secret.Redacted, Source: winner.Source.String(), Default: winner.Source.Layer == confstore.BuiltIn}
+		s := Setting{
+			Key: key, Value: secret.Redacted, Source: winner.Source.String(), Default: winner.Source.Layer == confstore.BuiltIn,
+		}
 		if s.Default || !d.Conf.Store().Sensitive(key) {
 			value, err := d.Conf.String(key, "")
 			if err != nil {
@@ -119,8 +123,10 @@ func (d describer) writeAttempts(lines *json.Encoder) error {
 			limit = maxBrief
 		}
 		attempt := Attempt{
-			ID: a.ID, Reduce: a.Reduce, Task: a.Task, Split: d.text(a.Input, maxText), Speculative: a.Speculative, State: a.State,
-			Start: moment(a.Start), End: moment(a.End), Error: d.cause(a.Err, limit), Status: d.text(a.Status, maxBrief), Logged: len(a.Log) > 0,
+			ID: a.ID, Reduce: a.Reduce, Task: a.Task, Split: d.text(a.Input, maxText), Speculative: a.Speculative,
+			State: a.State,
+			Start: moment(a.Start), End: moment(a.End), Error: d.cause(a.Err, limit), Status: d.text(a.Status, maxBrief),
+			Logged:   len(a.Log) > 0,
 			Progress: a.Progress,
 		}
 		room -= len(attempt.Error)

@@ -75,8 +75,10 @@ func TestRecordsOfEveryFormatOpen(t *testing.T) {
 				odd = append(odd, fmt.Sprint(a.TaskName(), " ", a.State))
 			}
 		}
-		got := fmt.Sprintln(r.Name, r.State, r.Maps, r.Reduces, odd, r.Counters.Get(counters.MapInputRecords), r.Reducers[3].Hot[0], r.Conf[0], r.Command[1])
-		const want = "Page views by day SUCCEEDED 8 5 [map 2 FAILED map 5 KILLED map 5 SUCCEEDED] 408469 {/ 191790} {db.password <redacted> -D false} streaming\n"
+		got := fmt.Sprintln(r.Name, r.State, r.Maps, r.Reduces, odd, r.Counters.Get(counters.MapInputRecords),
+			r.Reducers[3].Hot[0], r.Conf[0], r.Command[1])
+		const want = "Page views by day SUCCEEDED 8 5 [map 2 FAILED map 5 KILLED map 5 SUCCEEDED] 408469 {/ 191790} " +
+			"{db.password <redacted> -D false} streaming\n"
 		if got != want || !strings.HasSuffix(logs[0].Text, "connection reset by peer\n") {
 			t.Errorf("format %d: got %q and the log %q", format, got, logs[0].Text)
 		}
@@ -91,11 +93,13 @@ func TestUnreadableRecordsAreNamedAndLeftOut(t *testing.T) {
 	var newer strings.Builder
 	zip := gzip.NewWriter(&newer)
 	_, _ = fmt.Fprintf(zip, `{"format":%d,"start":1}`, Format+1)
-	must(t, errors.Join(zip.Close(), os.WriteFile(filepath.Join(dir, "job_newer"+recordSuffix), []byte(newer.String()), 0o600)))
+	must(t, errors.Join(zip.Close(), os.WriteFile(filepath.Join(dir, "job_newer"+recordSuffix),
+		[]byte(newer.String()), 0o600)))
 	must(t, os.Symlink(id+recordSuffix, filepath.Join(dir, "job_link"+recordSuffix)))
 
 	jobs, err := open(t, c).List()
-	if len(jobs) != 1 || err == nil || !strings.Contains(err.Error(), "job_empty.job.gz is damaged") || !strings.Contains(err.Error(), "use a newer one") {
+	if len(jobs) != 1 || err == nil || !strings.Contains(err.Error(), "job_empty.job.gz is damaged") ||
+		!strings.Contains(err.Error(), "use a newer one") {
 		t.Errorf("got %+v, %v", jobs, err)
 	}
 	for _, id := range []string{"job_link", "../" + filepath.Base(dir) + "/" + id, "job_/../" + id, ""} {
@@ -158,7 +162,8 @@ func TestHugeJobLeavesASmallRecord(t *testing.T) {
 	attempts, log, start := make([]status.Attempt, tasks), []byte(strings.Repeat("a line of a log\n", 2048)), time.Now()
 	for i := range attempts {
 		attempts[i] = status.Attempt{
-			ID: fmt.Sprintf("attempt_local1798699644759701_0001_m_%06d_0", i), Task: i, Input: fmt.Sprintf("/data/in/%d.log:0+%d", i, i*7919%100_003),
+			ID: fmt.Sprintf("attempt_local1798699644759701_0001_m_%06d_0", i), Task: i,
+			Input: fmt.Sprintf("/data/in/%d.log:0+%d", i, i*7919%100_003),
 			State: status.Succeeded, Start: start, End: start.Add(time.Duration(i*7919%100_003) * time.Microsecond), Log: log,
 		}
 		start = attempts[i].End

@@ -30,7 +30,8 @@ func (s *Store) Kill(ctx context.Context, id string) (*Summary, error) {
 		case !o.Active():
 			return nil, fmt.Errorf("%s is not running; its state is %s", id, o.State)
 		case time.Since(start) > timeout:
-			return nil, fmt.Errorf("%s was told to stop and still runs after %v; another kill ends it without clearing up", id, timeout)
+			return nil, fmt.Errorf("%s was told to stop and still runs after %v; another kill ends it without clearing up",
+				id, timeout)
 		}
 	}
 	return nil, context.Cause(ctx)

@@ -115,7 +115,8 @@ func (o *opened) readSummary() (err error) {
 	}
 	err = o.lines.Decode(&o.Summary)
 	if o.Format > Format {
-		return fmt.Errorf("%s has format %d, and this version reads up to %d; use a newer one", o.file.Name(), o.Format, Format)
+		return fmt.Errorf("%s has format %d, and this version reads up to %d; use a newer one", o.file.Name(),
+			o.Format, Format)
 	}
 	if err == nil && o.Retention == nil { // gomr 0.1.0 wrote it
 		err = o.readDetails()
@@ -171,7 +172,8 @@ func (s *Store) find(id string) (*opened, error) {
 			return o, err
 		}
 	}
-	return nil, fmt.Errorf("%w of %s in %s; it may have expired, or lie in another %s", ErrNoRecord, id, strings.Join(s.Dirs, " or "), DirKey)
+	return nil, fmt.Errorf("%w of %s in %s; it may have expired, or lie in another %s", ErrNoRecord, id,
+		strings.Join(s.Dirs, " or "), DirKey)
 }
 
 // findWithDetails opens a job's record and reads it up to its attempts. The caller closes it.

@@ -60,7 +60,8 @@ func (w *writer) write(f *files, s *snapshot) (err error) {
 		}
 		err = cmp.Or(err, failure)
 	}
-	return fmt.Errorf("%w; set %s to a folder that can be written", cmp.Or(err, errors.New("there is no home folder")), DirKey)
+	return fmt.Errorf("%w; set %s to a folder that can be written", cmp.Or(err, errors.New("there is no home folder")),
+		DirKey)
 }
 
 func (w *writer) writeIn(dir string, f *files, d describer) error {
@@ -93,8 +94,9 @@ func replace(base, suffix string, encode func(lines *json.Encoder) error) (*os.F
 	if err != nil {
 		return nil, err
 	}
-	_ = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}) // without it the job merely shows as dead until it ends
-	zip, _ := gzip.NewWriterLevel(file, gzip.StatelessCompression)                  // which has no tables to set up
+	// Without it the job merely shows as dead until it ends.
+	_ = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
+	zip, _ := gzip.NewWriterLevel(file, gzip.StatelessCompression) // which has no tables to set up
 	buffer := bufio.NewWriterSize(zip, 32<<10)
 	lines := json.NewEncoder(buffer)
 	lines.SetEscapeHTML(false)

@@ -15,8 +15,9 @@ import (
 
 // formats are the functions that the templates call.
 var formats = template.FuncMap{
-	"brief": history.Brief, "state": stateName, "percent": share.Percent, "number": number[int], "number64": number[int64], "plural": plural[int],
-	"size": size, "dayAndTime": dayAndTime, "runsURL": runsURL, "plain": history.StripEscapes, "firstLine": firstLine,
+	"brief": history.Brief, "state": stateName, "percent": share.Percent, "number": number[int], "number64": number[int64],
+	"plural": plural[int],
+	"size":   size, "dayAndTime": dayAndTime, "runsURL": runsURL, "plain": history.StripEscapes, "firstLine": firstLine,
 	"at":    func(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" },
 	"rest":  func(share float64) float64 { return 1 - share },
 	"clock": func(t time.Time) string { return t.Local().Format(time.TimeOnly) },

@@ -65,7 +65,9 @@ func (g *guard) hasToken(w http.ResponseWriter, r *http.Request) bool {
 	name := fmt.Sprint("gomr-", g.bound.Port())
 	matches := func(text string) bool { return subtle.ConstantTimeCompare([]byte(text), []byte(g.token)) == 1 }
 	if matches(r.URL.Query().Get("token")) {
-		http.SetCookie(w, &http.Cookie{Name: name, Value: g.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: name, Value: g.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		})
 		return true
 	}
 	cookie, err := r.Cookie(name)
@@ -74,8 +76,9 @@ func (g *guard) hasToken(w http.ResponseWriter, r *http.Request) bool {
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
-	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "+
-		"base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
+	h.Set("Content-Security-Policy",
+		"default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "+
+			"base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("Cache-Control", "no-store")

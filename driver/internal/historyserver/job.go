@@ -74,7 +74,9 @@ func (s *site) job(w http.ResponseWriter, _ *http.Request, r *history.Record) {
 		Timeline: newTimeline(&r.Summary, attempts), Loads: newLoads(r.Reducers), LogsErr: logsErr,
 	}
 	if len(attempts) > maxRows {
-		p.Slowest = slices.SortedStableFunc(slices.Values(attempts), func(a, b attempt) int { return cmp.Compare(b.Took(), a.Took()) })[:slowestShown]
+		p.Slowest = slices.SortedStableFunc(slices.Values(attempts), func(a, b attempt) int {
+			return cmp.Compare(b.Took(), a.Took())
+		})[:slowestShown]
 	}
 	for i, c := range r.Counters {
 		if i == 0 || r.Counters[i-1].Group != c.Group {

@@ -19,7 +19,8 @@ func socketOwner(local, remote netip.AddrPort) (uid int, found bool) {
 		from, to := listed(local, list == "tcp6"), listed(remote, list == "tcp6")
 		for line := range strings.Lines(string(text)) {
 			f := strings.Fields(line)
-			if len(f) > inodeField && f[localField] == from && (f[remoteField] == to || !remote.IsValid()) && f[inodeField] != "0" {
+			if len(f) > inodeField && f[localField] == from && (f[remoteField] == to || !remote.IsValid()) &&
+				f[inodeField] != "0" {
 				uid, err := strconv.Atoi(f[uidField])
 				return uid, err == nil
 			}

@@ -43,7 +43,9 @@ func (s *site) runs(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	p := runsPage{
-		Frame: frame{Title: "Runs of " + name, Live: slices.ContainsFunc(jobs, func(job history.Summary) bool { return job.Active() })},
+		Frame: frame{
+			Title: "Runs of " + name, Live: slices.ContainsFunc(jobs, func(job history.Summary) bool { return job.Active() }),
+		},
 		Tiles: runTiles(jobs), Listing: newListing(r, jobs, jobFilters[:1]), Err: err,
 	}
 	for _, job := range p.Listing.Items {

@@ -76,7 +76,8 @@ func TestPlotsAndTilesOfRuns(t *testing.T) {
 	}
 
 	tiles := runTiles([]history.Summary{runs[0].Summary, runs[1].Summary, runs[2].Summary, runs[3].Summary})
-	if tiles[0].Note != "2 did not succeed" || tiles[1].Value != "failed" || tiles[2].Value != "40 s" || tiles[3].Value != "2.0×" {
+	if tiles[0].Note != "2 did not succeed" || tiles[1].Value != "failed" || tiles[2].Value != "40 s" ||
+		tiles[3].Value != "2.0×" {
 		t.Errorf("the tiles are %q", tiles)
 	}
 }
@@ -98,7 +99,9 @@ func TestRecordsReadNeverContradictTheProgress(t *testing.T) {
 	} {
 		r := &history.Record{
 			Summary: history.Summary{State: c.state, Application: c.application, MapProgress: c.progress},
-			Details: history.Details{InputFiles: 2, Counters: counters.Values{{Name: counters.MapInputRecords, Value: c.records}}},
+			Details: history.Details{
+				InputFiles: 2, Counters: counters.Values{{Name: counters.MapInputRecords, Value: c.records}},
+			},
 		}
 		if got := inputNote(r); got != c.want {
 			t.Errorf("%+v: got %q", c, got)

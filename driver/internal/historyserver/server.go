@@ -59,7 +59,8 @@ func Run(ctx context.Context, c *conf.Conf, args []string, stderr io.Writer) err
 	defer func() { _ = listener.Close() }()
 	g := newGuard(site.handler(), at.pages, bound)
 	handlers := map[net.Listener]http.Handler{listener: g}
-	message := fmt.Sprintf("Serving the history in %s at http://%s/%s\n", strings.Join(store.Dirs, " and "), listener.Addr(), g.query())
+	message := fmt.Sprintf("Serving the history in %s at http://%s/%s\n", strings.Join(store.Dirs, " and "),
+		listener.Addr(), g.query())
 	if !g.bound.Addr().IsLoopback() {
 		message += "warning: there is no login, so all who reach this address can read the records\n"
 	}
@@ -89,7 +90,9 @@ func listen(address, option string) (net.Listener, netip.AddrPort, error) {
 }
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute}
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute,
+	}
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
 	defer stop()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -40,8 +40,13 @@ func TestAddressIsLoopbackUnlessTold(t *testing.T) {
 }
 
 func TestOtherUsersAreRefused(t *testing.T) {
-	for uid, want := range map[int]int{os.Geteuid(): http.StatusNotFound, os.Geteuid() + 1: http.StatusForbidden, -1: http.StatusForbidden} {
-		g := &guard{next: http.NotFoundHandler(), checkUID: true, ownerOf: func(_, _ netip.AddrPort) (int, bool) { return uid, uid >= 0 }}
+	for uid, want := range map[int]int{
+		os.Geteuid(): http.StatusNotFound, os.Geteuid() + 1: http.StatusForbidden, -1: http.StatusForbidden,
+	} {
+		g := &guard{
+			next: http.NotFoundHandler(), checkUID: true,
+			ownerOf: func(_, _ netip.AddrPort) (int, bool) { return uid, uid >= 0 },
+		}
 		w := httptest.NewRecorder()
 		g.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost/", nil))
 		if w.Code != want {
@@ -60,17 +65,22 @@ func TestSocketOwner(t *testing.T) {
 	}
 	defer func() { _ = conn.Close() }()
 	g := newGuard(nil, bound.String(), bound)
-	if linux := runtime.GOOS == "linux"; g.checkUID != linux || g.fromOwner(conn.LocalAddr().String()) != linux || g.fromOwner("127.0.0.1:1") {
+	if linux := runtime.GOOS == "linux"; g.checkUID != linux || g.fromOwner(conn.LocalAddr().String()) != linux ||
+		g.fromOwner("127.0.0.1:1") {
 		t.Errorf("the guard does not tell this user's socket from an unknown one: %+v", g)
 	}
 }
 
 func TestTimelineOfManyTasksKeepsWhatMatters(t *testing.T) {
 	start := time.Now()
-	r := &history.Record{Summary: history.Summary{ID: "job_1", State: status.Succeeded, Start: start, End: start.Add(100 * time.Hour)}}
+	r := &history.Record{
+		Summary: history.Summary{ID: "job_1", State: status.Succeeded, Start: start, End: start.Add(100 * time.Hour)},
+	}
 	for i := range 100_000 {
 		from := start.Add(time.Duration(i) * time.Second)
-		r.Attempts = append(r.Attempts, history.Attempt{Task: i, State: status.Succeeded, Start: from, End: from.Add(time.Second)})
+		r.Attempts = append(r.Attempts, history.Attempt{
+			Task: i, State: status.Succeeded, Start: from, End: from.Add(time.Second),
+		})
 	}
 	r.Attempts[5].State, r.Attempts[77_777].Speculative, r.Attempts[50_001].End = status.Failed, true, r.End
 	line := newTimeline(&r.Summary, attemptsOf(r, nil))
@@ -80,7 +90,8 @@ func TestTimelineOfManyTasksKeepsWhatMatters(t *testing.T) {
 			notable = append(notable, strings.TrimPrefix(b.URL, "/job/job_1/task/"))
 		}
 	}
-	if got := strings.Join(notable, " "); got != "map/50001 map/5 map/77777" || len(line.Rows[0].Bars) > maxLanes+2 || len(line.AxisMarks) > 8 {
+	if got := strings.Join(notable, " "); got != "map/50001 map/5 map/77777" || len(line.Rows[0].Bars) > maxLanes+2 ||
+		len(line.AxisMarks) > 8 {
 		t.Errorf("%q stand out among %d bars, under the ticks %v", got, len(line.Rows[0].Bars), line.AxisMarks)
 	}
 }
@@ -95,7 +106,8 @@ func TestOneHeavyReducerOfManyShows(t *testing.T) {
 	}
 	reducers[1234].Records = 50_000
 	l := newLoads(reducers)
-	if column := l.Columns[1234*len(l.Columns)/3000]; !l.Skewed || l.Rows[0].Number != 1234 || !column.Heavy || column.Length != 1 {
+	if column := l.Columns[1234*len(l.Columns)/3000]; !l.Skewed || l.Rows[0].Number != 1234 || !column.Heavy ||
+		column.Length != 1 {
 		t.Errorf("got %q, the row %+v and the column %+v", l.Verdict, l.Rows[0], column)
 	}
 }

@@ -42,9 +42,13 @@ func (s *site) handler() http.Handler {
 	mux.HandleFunc("GET /job/{id}/attempts", s.withRecord(s.attempts))
 	mux.HandleFunc("GET /job/{id}/task/{kind}/{task}", s.withRecord(s.task))
 	for _, name := range []string{"style.css", "live.js", "icon.svg"} {
-		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, pages, "pages/"+name) })
+		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, pages, "pages/"+name)
+		})
 	}
-	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) { s.fail(w, http.StatusNotFound, "There is no such page.") })
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
+		s.fail(w, http.StatusNotFound, "There is no such page.")
+	})
 	return mux
 }
 

@@ -35,7 +35,9 @@ func jobTiles(r *history.Record) []tile {
 	if r.Reduces == 0 {
 		written = counters.MapOutputRecords
 	}
-	return append(all, tile{"Output", size(r.Counters.Get(counters.BytesWritten)), plural(r.Counters.Get(written), "record")})
+	return append(all, tile{
+		"Output", size(r.Counters.Get(counters.BytesWritten)), plural(r.Counters.Get(written), "record"),
+	})
 }
 
 func phaseNote(r *history.Record, reduce bool, tasks int, progress float64) string {

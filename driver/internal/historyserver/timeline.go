@@ -109,7 +109,8 @@ func kind(a attempt) string {
 func (t *timeline) bar(a attempt, y, height int) bar {
 	t.Kinds[kind(a)] = true
 	b := bar{Y: y, Height: height, Kind: kind(a), URL: a.URL()}
-	b.Title = fmt.Sprintf("%s: %s, %s\n%s", a.TaskName(), history.Brief(a.Took()), cmp.Or(a.Outcome(), "succeeded"), a.Split)
+	b.Title = fmt.Sprintf("%s: %s, %s\n%s", a.TaskName(), history.Brief(a.Took()),
+		cmp.Or(a.Outcome(), "succeeded"), a.Split)
 	b.From, b.Width = t.place(a.Offset, a.Took())
 	return b
 }

@@ -111,7 +111,8 @@ func describeAttempts(attempts []history.Attempt) string {
 	}
 	text := fmt.Sprintf("%d, of which %d succeeded", len(attempts), succeeded)
 	if len(notable) > listed {
-		text, notable = fmt.Sprintf("%s; the last %d of the others follow, and --json has all", text, listed), notable[len(notable)-listed:]
+		text, notable = fmt.Sprintf("%s; the last %d of the others follow, and --json has all", text, listed),
+			notable[len(notable)-listed:]
 	}
 	return text + strings.Join(notable, "")
 }

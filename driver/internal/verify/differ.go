@@ -98,7 +98,8 @@ func collect(ctx context.Context, a, b *result, wanted func(address uint64) bool
 	err := cmp.Or(a.scan(ctx, count(-1)), b.scan(ctx, count(1)))
 	maps.DeleteFunc(found, func(_ uint64, s surplus) bool { return s.times == 0 })
 	return slices.SortedFunc(maps.Values(found), func(x, y surplus) int {
-		return cmp.Or(bytes.Compare(x.key(), y.key()), cmp.Compare(x.sign(), y.sign()), bytes.Compare(x.head, y.head), cmp.Compare(x.part, y.part))
+		return cmp.Or(bytes.Compare(x.key(), y.key()), cmp.Compare(x.sign(), y.sign()), bytes.Compare(x.head, y.head),
+			cmp.Compare(x.part, y.part))
 	}), err
 }
 
@@ -111,7 +112,8 @@ func describe(ctx context.Context, a, b *result, nameA, nameB string) (string, e
 		return "", err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "  - %s: %s\n  + %s: %s\n", nameA, english.Count(a.all.lines, "line"), nameB, english.Count(b.all.lines, "line"))
+	fmt.Fprintf(&text, "  - %s: %s\n  + %s: %s\n", nameA, english.Count(a.all.lines, "line"), nameB,
+		english.Count(b.all.lines, "line"))
 	if a.sameLines(b) {
 		text.WriteString("  They are the same lines, but some lie in other parts.\n")
 	}

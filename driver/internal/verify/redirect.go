@@ -69,7 +69,8 @@ func StayLocal(c *conf.Conf) error {
 		c.Set(key, local)
 	}
 	if !isLocal() {
-		return c.Invalid(key, "it is final, and verify runs on this machine only; pass --config with site files that allow that")
+		return c.Invalid(key,
+			"it is final, and verify runs on this machine only; pass --config with site files that allow that")
 	}
 	return nil
 }
@@ -93,7 +94,9 @@ func (t *trial) note(steps []*rehearsal.Step, own map[*rehearsal.Step]*output, p
 }
 
 // redirect moves the step's output into the trial's folder, and with it whatever the step reads of other outputs.
-func (t *trial) redirect(ctx context.Context, systems *fs.Systems, step *rehearsal.Step, own map[*rehearsal.Step]*output) (err error) {
+func (t *trial) redirect(
+	ctx context.Context, systems *fs.Systems, step *rehearsal.Step, own map[*rehearsal.Step]*output,
+) (err error) {
 	t.mu.Lock()
 	m := mirror{dir: t.dir, outputs: slices.Clone(t.outputs)}
 	t.mu.Unlock()
@@ -205,7 +208,8 @@ func (m mirror) find(ctx context.Context, resolve resolver, name string) (string
 	}
 	others, err := reaches(ctx, p, m.isOutput)
 	if others {
-		return "", conf.Errorf("verify cannot redirect the input %s, which has both this program's outputs and other files; name them apart", name)
+		return "", conf.Errorf("verify cannot redirect the input %s, which has both this program's outputs and other "+
+			"files; name them apart", name)
 	}
 	return mirrored.URI(), err
 }

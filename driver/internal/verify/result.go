@@ -98,7 +98,9 @@ var printable = []format.Name{format.Text, format.Sequence, "csv", "jsonl", "par
 // formatOf is the format in which a job wrote.
 func formatOf(c *conf.Conf) format.Name {
 	// A Go job has the first key. A streaming job has the second, unless that names the wrapper for the third.
-	for _, key := range []string{format.OutputFormatKey.Name, "mapred.output.format.class", "mapreduce.output.lazyoutputformat.outputformat"} {
+	for _, key := range []string{
+		format.OutputFormatKey.Name, "mapred.output.format.class", "mapreduce.output.lazyoutputformat.outputformat",
+	} {
 		name, _ := c.String(key, "") // the job has read it
 		if found, err := format.FindOutput(name); err == nil {
 			return found.Name

@@ -51,7 +51,9 @@ func resultOf(t *testing.T, text string) *result {
 
 func TestOrderDoesNotCountButCopiesDo(t *testing.T) {
 	a := resultOf(t, "a\nb\nb\n\n")
-	for text, want := range map[string]bool{"b\n\nb\na": true, "a\na\nb\n\n": false, "a\nb\nb\n": false, "a\nc\nc\n\n": false} {
+	for text, want := range map[string]bool{
+		"b\n\nb\na": true, "a\na\nb\n\n": false, "a\nb\nb\n": false, "a\nc\nc\n\n": false,
+	} {
 		if got := a.equal(resultOf(t, text)); got != want {
 			t.Errorf("%q: equal is %v", text, got)
 		}

@@ -97,7 +97,8 @@ func (c *Check) runProgram(ctx context.Context, t *trial, stdout *os.File) error
 func (t *trial) explain(failure error) string {
 	text := strings.ReplaceAll(failure.Error(), t.dir.Join(placeOf(fs.Path{FS: t.dir.FS})).Name, "")
 	if errors.Is(failure, os.ErrNotExist) && len(t.outputs) > 0 {
-		text += "\nUnder verify no output appears at its own path. A program that reads one itself must do so in the step's Read."
+		text += "\nUnder verify no output appears at its own path. A program that reads one itself must do so in the " +
+			"step's Read."
 	}
 	return text
 }

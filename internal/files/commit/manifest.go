@@ -127,7 +127,8 @@ func (m *manifest) undo(ctx context.Context, out output) error {
 	return out.Join(published.PublishingName).RemoveAll(ctx)
 }
 
-// settle finishes or undoes what a dead run had begun to publish, and aborts its other uploads. The caller holds the claim.
+// settle finishes or undoes what a dead run had begun to publish, and aborts its other uploads. The caller holds the
+// claim.
 func (o output) settle(ctx context.Context) error {
 	m, err := o.readManifest(ctx)
 	if m != nil {

@@ -103,6 +103,7 @@ func (o *oldResult) looksPublished(entry fs.Entry, siblings int, hasParts bool) 
 }
 
 func (o *oldResult) refuse(name string) error {
-	return taken("--overwrite will not replace %s: it holds %q, which is not part of a job's result there; move that away, or name another output",
+	return taken("--overwrite will not replace %s: it holds %q, which is not part of a job's result there; move that "+
+		"away, or name another output",
 		o.targetDir, name)
 }

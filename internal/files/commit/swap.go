@@ -94,7 +94,8 @@ func (r *Renamer) swap(ctx context.Context) error {
 	back := aside.Rename(ctx, r.target)
 	if back != nil && !errors.Is(back, os.ErrNotExist) {
 		r.stranded = back
-		return fmt.Errorf("%w; if %s is missing, the old result is whole in %s, and the next run puts it back", err, r.target, aside)
+		return fmt.Errorf("%w; if %s is missing, the old result is whole in %s, and the next run puts it back", err,
+			r.target, aside)
 	}
 	_ = removeEmptied(ctx, work) // or else the next run does
 	return err

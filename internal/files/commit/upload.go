@@ -71,7 +71,9 @@ func (o output) abortUploads(ctx context.Context) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	if err := inParallel(names, func(name string) error { return o.store.AbortStaged(ctx, o.Join(name).Name) }); err != nil {
+	if err := inParallel(names, func(name string) error {
+		return o.store.AbortStaged(ctx, o.Join(name).Name)
+	}); err != nil {
 		return err
 	}
 	return published.Work(o.Path, published.StageWork).RemoveAll(ctx)
@@ -100,7 +102,11 @@ func BeginUploads(ctx context.Context, target fs.Path, overwrite bool) (*Uploade
 		_ = claim.Release(tidying) // else it lapses
 		return nil, err
 	}
-	return &Uploader{output: out, claim: claim, overwrite: overwrite, manifest: manifest{Run: newRun(), Files: map[string]storage.Upload{}}}, nil
+	return &Uploader{
+		output: out, claim: claim, overwrite: overwrite, manifest: manifest{
+			Run: newRun(), Files: map[string]storage.Upload{},
+		},
+	}, nil
 }
 
 // NewAttempt returns an attempt that uploads under the final names, and completes nothing.
@@ -173,7 +179,9 @@ func (u *Uploader) Seal(_ context.Context, marked bool) error {
 // Ready also notes in the manifest what must go of the old result.
 func (u *Uploader) Ready(ctx context.Context) error {
 	out, files := u.output, u.manifest.Files
-	err := inParallel(slices.Collect(maps.Keys(files)), func(name string) error { return out.store.CheckStaged(ctx, out.Join(name).Name, files[name]) })
+	err := inParallel(slices.Collect(maps.Keys(files)), func(name string) error {
+		return out.store.CheckStaged(ctx, out.Join(name).Name, files[name])
+	})
 	if err != nil {
 		return err
 	}

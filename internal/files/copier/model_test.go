@@ -106,7 +106,9 @@ func (m *model) arrange() {
 }
 
 func (m *model) addLinks(all tree) {
-	targets := []string{"outside", "outside/file", "outside/d=0", "src/d=0", "src/part-0", "dst/d=0", "dst/part-0", "dst/link", "dst"}
+	targets := []string{
+		"outside", "outside/file", "outside/d=0", "src/d=0", "src/part-0", "dst/d=0", "dst/part-0", "dst/link", "dst",
+	}
 	for range 1 + m.IntN(2) {
 		name := path.Join([]string{m.src, m.dst}[m.IntN(2)], []string{"d=0", "d=1", "part-0", "part-1", "link"}[m.IntN(5)])
 		maps.DeleteFunc(all, func(other, _ string) bool { return strings.HasPrefix(other+"/", name+"/") })
@@ -281,7 +283,9 @@ func (m *model) checkResults(old, now tree, warned bool) {
 func (m *model) isReadable(dir string) bool {
 	entry, err := m.dir.Join(m.dst, dir).Entry(m.Context())
 	check(m, err)
-	return published.Settled(m.Context(), func() (iter.Seq[fs.Entry], error) { return slices.Values([]fs.Entry{entry}), nil }) == nil
+	return published.Settled(m.Context(), func() (iter.Seq[fs.Entry], error) {
+		return slices.Values([]fs.Entry{entry}), nil
+	}) == nil
 }
 
 // checkCopied is for a copy that has succeeded.

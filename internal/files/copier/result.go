@@ -103,7 +103,9 @@ func (p *Plan) destroys(dir *step) bool {
 	return false
 }
 
-var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^part-|^[^._].*-[mr]-\d{5}|^\d{6}_\d`) })
+var partName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^part-|^[^._].*-[mr]-\d{5}|^\d{6}_\d`)
+})
 
 // isPart reports whether a file is named as the tasks of Hadoop, Spark and Hive name theirs.
 func isPart(name string) bool { return partName().MatchString(name) }
@@ -177,7 +179,8 @@ func (r *run) beginResult(dir *step) error {
 	return r.flush(dir.target)
 }
 
-// claim keeps jobs and other copies away from a result. Whoever may not write beside it cannot start a job there either.
+// claim keeps jobs and other copies away from a result. Whoever may not write beside it cannot start a job there
+// either.
 func (r *run) claim(dir *step) error {
 	if dir.target == dir.target.Dir() {
 		return nil

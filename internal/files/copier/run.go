@@ -238,7 +238,9 @@ func (r *run) stageFor(dir *step) *stage {
 		st.opened = r.staged && st.evict() == nil // one that stays does no harm
 		st.close()
 	}
-	first := slices.IndexFunc(dir.entries, func(s *step) bool { return s.isPending() && (s.kind != folder || s.old == nil) })
+	first := slices.IndexFunc(dir.entries, func(s *step) bool {
+		return s.isPending() && (s.kind != folder || s.old == nil)
+	})
 	if first < 0 {
 		return new(stage)
 	}

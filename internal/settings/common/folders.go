@@ -15,7 +15,8 @@ import (
 var TempDirKey = conf.PathKey("hadoop.tmp.dir", "/tmp/hadoop-${user.name}", "The folder for temporary files.").BuiltIn()
 
 var localDirKey = conf.PathKey("mapreduce.cluster.local.dir", "${hadoop.tmp.dir}/mapred/local",
-	"The local folders for spills and side files, with commas between them.").Checked(checkLocalDirs).Only(confstore.Local).BuiltIn()
+	"The local folders for spills and side files, with commas between them.").Checked(checkLocalDirs).
+	Only(confstore.Local).BuiltIn()
 
 func checkLocalDirs(list string) error {
 	dirs := splitDirs(list)

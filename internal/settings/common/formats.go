@@ -14,8 +14,10 @@ var (
 	MinSplitKey = conf.SizeKey("mapreduce.input.fileinputformat.split.minsize", 0,
 		"The least size of a split. A split is otherwise a block, and of a SequenceFile at least 100 KiB.").BuiltIn()
 	MaxSplitKey = conf.SizeKey("mapreduce.input.fileinputformat.split.maxsize", math.MaxInt64,
-		"The greatest size of a split, and of a task that packs several. As in Hadoop, a streaming job heeds it only with combined input.").WhenUnset("no limit")
-	BasenameKey = conf.PathKey("mapreduce.output.basename", "part", "The start of a part file's name.").Checked(checkBasename)
+		"The greatest size of a split, and of a task that packs several. As in Hadoop, a streaming job heeds it only with "+
+			"combined input.").WhenUnset("no limit")
+	BasenameKey = conf.PathKey("mapreduce.output.basename", "part", "The start of a part file's name.").
+			Checked(checkBasename)
 	// IgnoreSeparatorKey comes from vendors' builds of Hadoop.
 	IgnoreSeparatorKey = conf.BoolKey("mapred.textoutputformat.ignoreseparator", false,
 		"Whether text output leaves out the separator before an empty value.")

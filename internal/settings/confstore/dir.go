@@ -25,7 +25,8 @@ func FindClientDir(flag, command string) (string, error) {
 func findDir(flag, installed string) (string, error) {
 	if flag != "" {
 		if !isDir(flag) {
-			return "", Errorf("--config %s is not a folder; name the folder that holds the site files, or use -conf for one file", flag)
+			return "", Errorf("--config %s is not a folder; name the folder that holds the site files, or use -conf for one "+
+				"file", flag)
 		}
 		return flag, nil
 	}

@@ -29,8 +29,9 @@ func (c *Store) Lookup(key string) (value string, ok bool, err error) {
 	}
 	x := c.expand(s)
 	if x.endless {
-		return "", true, Errorf("%s (from %s): its ${} variables form a cycle or need more than %d substitutions; write one of them out",
-			s.Name, s.Source, maxSubstitutions)
+		return "", true,
+			Errorf("%s (from %s): its ${} variables form a cycle or need more than %d substitutions; write one of them out",
+				s.Name, s.Source, maxSubstitutions)
 	}
 	return x.text, true, nil
 }

@@ -188,7 +188,8 @@ func (l *loader) include(e *etree.Element) error {
 func localPath(ref string, at Source) (string, error) {
 	if u, err := url.Parse(ref); err == nil && u.Scheme != "" {
 		if u.Scheme != "file" || u.Host != "" && u.Host != "localhost" {
-			return "", Errorf("%s: %s is not a local file; includes and entities reach only those, so copy it here", at, u.Redacted())
+			return "", Errorf("%s: %s is not a local file; includes and entities reach only those, so copy it here", at,
+				u.Redacted())
 		}
 		ref = u.Path + u.Opaque
 	}

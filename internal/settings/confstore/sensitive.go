@@ -41,7 +41,8 @@ func (c *Store) secretNames() func(name string) bool {
 	return func(name string) bool { return err != nil || secret.IsName(name) || pattern.MatchString(name) }
 }
 
-// Censor returns what hides, in any text, the secrets of c, of a command line, and of the environment that tasks inherit.
+// Censor returns what hides, in any text, the secrets of c, of a command line, and of the environment that tasks
+// inherit.
 func (c *Store) Censor(command []string) *secret.Censor {
 	isName := c.secretNames()
 	censor := secret.NewCensor(func(name string) bool { return name != SensitiveKey && isName(name) })

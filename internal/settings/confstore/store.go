@@ -42,7 +42,9 @@ const (
 
 // String names the layer for a reader.
 func (l Layer) String() string {
-	return [...]string{"built-in default", "the job's default", "site file", "$GOMR_OPTS", "-conf file", "-D", "the job's code"}[l]
+	return [...]string{
+		"built-in default", "the job's default", "site file", "$GOMR_OPTS", "-conf file", "-D", "the job's code",
+	}[l]
 }
 
 // Source says where a value was set. File and Line are empty unless that was in a file.
@@ -97,7 +99,9 @@ func JoinList(values []string) string {
 func (c *Store) Put(s Setting) {
 	s.Name = strings.TrimSpace(s.Name)
 	key := NewName(s.Name)
-	settings := slices.DeleteFunc(slices.Clone(c.overlay[key]), func(old Setting) bool { return old.Source.Layer == s.Source.Layer })
+	settings := slices.DeleteFunc(slices.Clone(c.overlay[key]), func(old Setting) bool {
+		return old.Source.Layer == s.Source.Layer
+	})
 	if c.overlay == nil {
 		c.overlay = map[string][]Setting{}
 	}

@@ -12,14 +12,17 @@ var (
 	endings = []string{"password", "passwd", "passphrase", "secret", "token", "apikey", "secretkey", "privatekey"}
 	words   = []string{"pass", "pwd", "pw", "credential", "credentials", "creds"}
 	// keyKinds make a secret of the word "key" after them.
-	keyKinds = []string{"api", "access", "account", "app", "auth", "encryption", "license", "private", "secret", "session", "signing", "subscription"}
+	keyKinds = []string{
+		"api", "access", "account", "app", "auth", "encryption", "license", "private", "secret", "session", "signing",
+		"subscription",
+	}
 
 	// aspects are words which show that a setting only speaks of a secret, as in db.password.file.
 	aspects = strings.Fields(`
-		algorithm alias always auth binary binding cache class classes conf count delimiter dir directory enable enabled endpoint expiry fallback file files
-		format ids index interval kind length lifetime limit location manager max min mode ms name path pattern period policy
-		provider regex removal renew renewal renewer required secs separator service size time timeout tracking type update url
-		use validity`)
+		algorithm alias always auth binary binding cache class classes conf count delimiter dir directory enable
+		enabled endpoint expiry fallback file files format ids index interval kind length lifetime limit location
+		manager max min mode ms name path pattern period policy provider regex removal renew renewal renewer required
+		secs separator service size time timeout tracking type update url use validity`)
 )
 
 // IsName reports whether a key, variable or option of this name holds a secret, such as db.pass, API_TOKEN or

@@ -50,7 +50,9 @@ func TestHide(t *testing.T) {
 	for _, secret := range []string{`sec"ond`, "42", "abcdef", "defghi", "line one\nline two", "true", "a@b,c d"} {
 		c.Learn(secret)
 	}
-	c.ScanArguments([]string{"-Dx.password=with space", "--token", "next word", "-cmdenv", "DB_PASSWORD=cmdenv", "-D", " w.password =padded"})
+	c.ScanArguments([]string{
+		"-Dx.password=with space", "--token", "next word", "-cmdenv", "DB_PASSWORD=cmdenv", "-D", " w.password =padded",
+	})
 	for text, want := range map[string]string{
 		`sec"ond and "sec\"ond"`:             `* and "*"`,
 		`a%40b%2Cc+d a@b\,c d`:               "* *",

@@ -18,7 +18,8 @@ var (
 		"Cuts a job's input into about this many splits and its largest file at least in two, with a task for each split. "+
 			"No split is smaller than split.minsize. `gomr verify` sets it.").Between(0, 100_000).WhenUnset("off")
 	OrderKey = conf.ParsedKey("gomr.job.values.order", string(AsRead),
-		"The order in which a streaming reducer gets a key's values. Any but input switches the combiner off. `gomr verify` sets it.",
+		"The order in which a streaming reducer gets a key's values. Any but input switches the combiner off. `gomr "+
+			"verify` sets it.",
 		parseOrder).Accepts(orders)
 )
 
@@ -64,14 +65,16 @@ var Baseline = Variation{Name: "as it stands", Fault: Fault{
 var (
 	needsCombiner = Fault{
 		"the result depends on whether the combiner runs",
-		"A cluster may skip the combiner. Have it write what the mapper writes, in a form that gives the reducer the same answer.",
+		"A cluster may skip the combiner. Have it write what the mapper writes, in a form that gives the reducer the same " +
+			"answer.",
 	}
 	needsOrder = Fault{
 		"the reducer depends on the order of its values",
 		"A cluster gives a key's values in any order. Sort them in the reducer, or make them part of the key.",
 	}
 	needsSplits = Fault{
-		"the mapper depends on where its input is split, as when it skips a header, numbers its lines or carries state between them",
+		"the mapper depends on where its input is split, as when it skips a header, numbers its lines or carries state " +
+			"between them",
 		"Treat each line by itself. To keep files whole, set mapreduce.input.fileinputformat.split.minsize above their size.",
 	}
 	needsAllValues = Fault{
@@ -80,7 +83,8 @@ var (
 	}
 	needsOnePass = Fault{
 		"the combiner cannot take its own output",
-		"A cluster may run the combiner several times. Have it write what the mapper writes, and leave the last step to the reducer.",
+		"A cluster may run the combiner several times. Have it write what the mapper writes, and leave the last step to " +
+			"the reducer.",
 	}
 )
 

@@ -60,12 +60,14 @@ var (
 		'h': ranges("\t\t  \u00a0\u00a0\u1680\u1680\u180e\u180e\u2000\u200a\u202f\u202f\u205f\u205f\u3000\u3000"),
 	}
 	posix = map[string]string{
-		"Lower": "az", "Upper": "AZ", "Alpha": "AZaz", "Digit": "09", "Alnum": "09AZaz", "XDigit": "09AFaf", "ASCII": "\x00\x7f",
+		"Lower": "az", "Upper": "AZ", "Alpha": "AZaz", "Digit": "09", "Alnum": "09AZaz", "XDigit": "09AFaf",
+		"ASCII": "\x00\x7f",
 		"Punct": "!/:@[`{~", "Graph": "!~", "Print": " ~", "Blank": "\t\t  ", "Space": "\t\r  ", "Cntrl": "\x00\x1f\x7f\x7f",
 	}
 	controls       = map[rune]rune{'t': '\t', 'n': '\n', 'r': '\r', 'f': '\f', 'a': '\a', 'e': 0x1b}
 	refusedEscapes = map[rune]string{
-		'k': "a backreference", 'G': "the end of the last match", 'R': "a line break", 'X': "a grapheme", 'N': "a character's name",
+		'k': "a backreference", 'G': "the end of the last match", 'R': "a line break", 'X': "a grapheme",
+		'N': "a character's name",
 	}
 
 	hexadecimal = regexp.MustCompile(`^(?:x\{([[:xdigit:]]+)\}|x([[:xdigit:]]{2})|u([[:xdigit:]]{4}))`)
@@ -138,7 +140,8 @@ func (p *parser) property() set {
 		return set{}
 	}
 	name := m[1] + m[2]
-	if p.flags.ignoreCase && slices.Contains([]string{"Lower", "Upper", "Ll", "Lu", "Lt"}, strings.TrimPrefix(name, "Is")) {
+	if p.flags.ignoreCase &&
+		slices.Contains([]string{"Lower", "Upper", "Ll", "Lu", "Lt"}, strings.TrimPrefix(name, "Is")) {
 		p.refuse(`\p{%s} under (?i), on which Java's versions disagree`, name)
 	}
 	if chars, ok := posix[name]; ok {

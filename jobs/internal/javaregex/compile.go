@@ -52,7 +52,8 @@ func Compile(pattern string, group int) (*Pattern, error) {
 		}
 	})
 	if splits {
-		return nil, errors.New(`gomr cannot run a leading \B with which Java would match inside a character; follow it with a letter or \w`)
+		return nil, errors.New(`gomr cannot run a leading \B with which Java would match inside a character; ` +
+			`follow it with a letter or \w`)
 	}
 	return p, nil
 }

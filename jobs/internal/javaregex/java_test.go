@@ -41,7 +41,8 @@ func TestAgainstJava(t *testing.T) {
 		}
 		return s
 	}
-	letters := strings.Split("a,a,a,a,b,b,b,c,A,B,é,É,😀,𝐀,1,_,-,&,],., ,\t,\v,\r,\n,\u0085,\u2028,\u00a0,\u0301,\u212a", ",")
+	letters := strings.Split("a,a,a,a,b,b,b,c,A,B,é,É,😀,𝐀,1,_,-,&,],., ,\t,\v,\r,\n,\u0085,\u2028,\u00a0,\u0301,\u212a",
+		",")
 
 	type trial struct {
 		pattern, line string

@@ -98,7 +98,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		`(?m)^a`: "MULTILINE", `(a*)+`: "may be empty", `[^a[b]]`: "versions disagree", `[a&&]`: "intersection",
 		`\p{InGreek}`: "property", `\ud83d`: "surrogate", `\B.`: `leading \B`, `a{1001}`: "over 1000", `\R`: "line break",
 		`((a{999}){999}){999}`: "so large", strings.Repeat("(", 999): "deep", `(?P<n>a)`: "Java has no group",
-		`a{,2}`: "starts no repeat", `*a`: "follows nothing", `(a`: "never closed", `[a`: "never closed", `a)`: "closes no group",
+		`a{,2}`: "starts no repeat", `*a`: "follows nothing", `(a`: "never closed", `[a`: "never closed",
+		`a)`:             "closes no group",
 		`(?<n>a)(?<n>b)`: "two groups", `[b-a]`: "range", `\y`: "no escape", `a\`: "inside an escape", "\xff": "not UTF-8",
 	} {
 		if _, err := Compile(pattern, 0); err == nil || !strings.Contains(err.Error(), want) {

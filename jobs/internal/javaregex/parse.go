@@ -135,7 +135,8 @@ func (p *parser) alternatives() node {
 
 // The matcher gives these Java's meanings.
 var assertions = map[string]syntax.Op{
-	`^`: syntax.OpBeginText, `\A`: syntax.OpBeginText, `\z`: syntax.OpEndText, `$`: syntax.OpEndLine, `\Z`: syntax.OpEndLine,
+	`^`: syntax.OpBeginText, `\A`: syntax.OpBeginText, `\z`: syntax.OpEndText, `$`: syntax.OpEndLine,
+	`\Z`: syntax.OpEndLine,
 	`\b`: syntax.OpWordBoundary, `\B`: syntax.OpNoWordBoundary,
 }
 
@@ -177,10 +178,12 @@ var (
 	groupFlags = regexp.MustCompile(`^\?([a-zA-Z]*)(?:-([a-zA-Z]*))?([:)])`)
 
 	refusedGroups = map[string]string{
-		"?=": "lookahead", "?!": "negative lookahead", "?<=": "lookbehind", "?<!": "negative lookbehind", "?>": "an atomic group",
+		"?=": "lookahead", "?!": "negative lookahead", "?<=": "lookbehind", "?<!": "negative lookbehind",
+		"?>": "an atomic group",
 	}
 	refusedFlags = map[rune]string{
-		'm': "MULTILINE", 'd': "UNIX_LINES", 'x': "COMMENTS", 'c': "CANON_EQ", 'u': "UNICODE_CASE", 'U': "UNICODE_CHARACTER_CLASS",
+		'm': "MULTILINE", 'd': "UNIX_LINES", 'x': "COMMENTS", 'c': "CANON_EQ", 'u': "UNICODE_CASE",
+		'U': "UNICODE_CHARACTER_CLASS",
 	}
 )
 

@@ -13,9 +13,11 @@ import (
 var (
 	// DateKey and DegreeKey choose a table's columns.
 	DateKey = conf.StringKey("yeartemp.date.column", "",
-		"A table's date, its date and time, or its year, month, day and hour, each by name or number, with commas between them.").
+		"A table's date, its date and time, or its year, month, day and hour, each by name or number, with commas between "+
+			"them.").
 		WhenUnset("found in the header")
-	DegreeKey = conf.StringKey("yeartemp.degree.column", "", "A table's temperature, by name or number.").WhenUnset("found in the header")
+	DegreeKey = conf.StringKey("yeartemp.degree.column", "", "A table's temperature, by name or number.").
+			WhenUnset("found in the header")
 
 	// none stands for a column that a table lacks.
 	none = -1
@@ -101,7 +103,8 @@ func (c *chooser) calendar() []int {
 func (c *chooser) namedDates() []int {
 	return c.where(func(i int) bool {
 		n := c.names[i]
-		return n.is(dateWords, timeWords+" "+stampWords) || n.is("time day "+timeWords, stampWords) && (len(c.rows) == 0 || c.holds(i, looksLikeDate))
+		return n.is(dateWords, timeWords+" "+stampWords) || n.is("time day "+timeWords, stampWords) &&
+			(len(c.rows) == 0 || c.holds(i, looksLikeDate))
 	})
 }
 
@@ -183,7 +186,9 @@ func (c *chooser) chooseDate(chosen *columns, setting string) (err error) {
 
 func (c *chooser) findDate() ([]int, error) {
 	candidates := c.namedDates()
-	if holding := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool { return !c.holds(i, looksLikeDate) }); len(holding) > 0 {
+	if holding := slices.DeleteFunc(slices.Clone(candidates), func(i int) bool {
+		return !c.holds(i, looksLikeDate)
+	}); len(holding) > 0 {
 		candidates = holding
 	} else if calendar := c.calendar(); calendar != nil {
 		return calendar, nil
@@ -209,7 +214,8 @@ func (c *chooser) chooseTime(chosen *columns) error {
 	}
 	candidates := c.where(func(i int) bool {
 		isTime := c.names[i].is(timeWords, stampWords) && !c.holds(i, looksLikeDate)
-		return i != chosen.date && isTime && (c.holds(i, looksLikeTime) || !c.holds(i, func(cell []byte) bool { return len(cell) > 0 }))
+		return i != chosen.date && isTime &&
+			(c.holds(i, looksLikeTime) || !c.holds(i, func(cell []byte) bool { return len(cell) > 0 }))
 	})
 	if len(candidates) != 1 {
 		clocks := c.where(func(i int) bool { return c.holds(i, atClock) })
@@ -272,7 +278,8 @@ func (c *chooser) onlyOther(chosen *columns) []int {
 
 // stamp returns the columns of the date and time.
 func (c *columns) stamp() []int {
-	return slices.DeleteFunc([]int{c.date, c.year, c.month, c.day, c.time, c.minute}, func(i int) bool { return i == none })
+	return slices.DeleteFunc([]int{c.date, c.year, c.month, c.day, c.time, c.minute},
+		func(i int) bool { return i == none })
 }
 
 func (c *chooser) refusal(what string, candidates []int) error {
@@ -298,6 +305,7 @@ func (c *chooser) list(columns []int) string {
 
 // describe tells the user what was chosen.
 func (c *chooser) describe(chosen *columns) string {
-	text := fmt.Sprintf("yeartemp takes the date from %s and the degree from %s", c.list(chosen.stamp()), c.list([]int{chosen.degree}))
+	text := fmt.Sprintf("yeartemp takes the date from %s and the degree from %s", c.list(chosen.stamp()),
+		c.list([]int{chosen.degree}))
 	return text + [...]string{fahrenheit: ", converted from °F", kelvin: ", converted from K"}[chosen.unit]
 }

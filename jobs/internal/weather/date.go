@@ -85,7 +85,8 @@ const monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 // namedMonth matches "2 May 1949", "02-May-1949", "May 2nd, 1949" and "1949-May-02", also with a short year.
 var namedMonth = sync.OnceValue(func() *regexp.Regexp {
 	const month, count = `(` + monthNames + `)[a-z]*`, `(\d{1,4})(?:st|nd|rd|th)?`
-	return regexp.MustCompile(`(?i)^(?:` + count + `[-/. ]*` + month + `|` + month + `[-/. ]*` + count + `)[-/., ]+(\d{1,4})\b`)
+	return regexp.MustCompile(`(?i)^(?:` + count + `[-/. ]*` + month + `|` + month + `[-/. ]*` + count +
+		`)[-/., ]+(\d{1,4})\b`)
 })
 
 func parseNamedMonth(text []byte) (d date, rest []byte, err error) {

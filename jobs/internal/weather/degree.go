@@ -83,7 +83,9 @@ func parseDegree(text []byte, usual unit, decimalComma bool) (degree float64, re
 	return degree, rest, err
 }
 
-var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+var powersOfTen = [exactDigits + 1]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+}
 
 func cutSign(text []byte) (rest []byte, sign int) {
 	switch {

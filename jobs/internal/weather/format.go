@@ -16,7 +16,8 @@ import (
 var Format = format.RegisterInput(format.InputType{Name: "weather", New: newSettings})
 
 // SkipKey says to count the rows that cannot be read, and go on.
-var SkipKey = conf.BoolKey("yeartemp.skip.malformed", false, "Whether to count the lines that cannot be read, and go on.")
+var SkipKey = conf.BoolKey("yeartemp.skip.malformed", false,
+	"Whether to count the lines that cannot be read, and go on.")
 
 // The counters of the rows that give no Reading.
 var (
@@ -88,7 +89,9 @@ func (s *settings) Open(f *format.File) (format.Records, error) {
 		return nil, l.wrong
 	}
 	counter := func(name counters.Name) *counters.Counter { return f.Counter(name.Group, name.Name) }
-	r := &readings{layout: l, skip: s.skip, headers: counter(Headers), noDegree: counter(NoDegree), malformed: counter(Malformed)}
+	r := &readings{
+		layout: l, skip: s.skip, headers: counter(Headers), noDegree: counter(NoDegree), malformed: counter(Malformed),
+	}
 	if l.shape.size > 0 && f.Length > leastToLearn {
 		r.degrees = new(degrees)
 	}

@@ -21,7 +21,9 @@ const (
 var errRecord = errors.New("the line is no Integrated Surface record, as the file's others are")
 
 // isdStart matches a record's length, station, date and time, source, latitude and longitude.
-var isdStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{4}\w{11}\d{12}.[+-]\d{5}[+-]\d{6}`) })
+var isdStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d{4}\w{11}\d{12}.[+-]\d{5}[+-]\d{6}`)
+})
 
 func isISD(line []byte) bool { return len(line) > isdQuality && isdStart().Match(line) }
 

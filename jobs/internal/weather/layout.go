@@ -191,7 +191,8 @@ func (l *layout) useTable(s *settings, h head, c *candidate) error {
 	l.start, l.titles = h.offset(c.firstRow), countTitles(h.lines[:c.firstRow])
 	l.table = &table{
 		Header: c.Header, Body: csv.Body{Dialect: c.dialect, Start: l.start}, columns: chosen, notice: c.describe(&chosen),
-		loose: chosen.date == 0 && (chosen.degree == 1 && c.Width == 2 || chosen.time == 1 && c.Width == 3 && !c.holds(1, isHour)),
+		loose: chosen.date == 0 && (chosen.degree == 1 && c.Width == 2 || chosen.time == 1 && c.Width == 3 &&
+			!c.holds(1, isHour)),
 	}
 	if c.firstRow > c.line {
 		l.table.headerText = bytes.TrimPrefix(h.lines[c.line].Text, []byte("\ufeff"))
@@ -235,10 +236,12 @@ func (l *layout) learnRowShape(row *csv.Scanner) {
 	})
 }
 
-// learnLineShape takes for the stamp the longest start of a good line that is a reading without a degree, and ends in a gap.
+// learnLineShape takes for the stamp the longest start of a good line that is a reading without a degree, and ends in a
+// gap.
 func (l *layout) learnLineShape(line []byte) {
 	for size := min(len(line), 32); size > 0 && l.shape.size == 0; size-- {
-		if strings.IndexByte(" \t,;|", line[size-1]) >= 0 && errors.Is(l.parseLine(line[:size], new(Reading), false), errNoDegree) {
+		if strings.IndexByte(" \t,;|", line[size-1]) >= 0 &&
+			errors.Is(l.parseLine(line[:size], new(Reading), false), errNoDegree) {
 			l.shape = learnShape(line[:size], func(stamp []byte, r *Reading) error { return l.parseLine(stamp, r, false) })
 		}
 	}
@@ -247,13 +250,15 @@ func (l *layout) learnLineShape(line []byte) {
 	}
 }
 
-var errNoReading = errors.New(`the file has text but no reading such as "1949-05-02 10:34:15 31°C", and no header with a date and a temperature`)
+var errNoReading = errors.New(`the file has text but no reading such as "1949-05-02 10:34:15 31°C", ` +
+	`and no header with a date and a temperature`)
 
 // useLines finds the title above plain lines or fixed-width records.
 func (l *layout) useLines(h head) error {
 	first := slices.IndexFunc(h.lines, func(line format.Line) bool {
 		err := l.parseLine(line.Text, new(Reading), true)
-		return !errors.Is(err, errBlank) && (!errors.Is(err, errNoDate) && !errors.Is(err, errRecord) || startsWithDate().Match(line.Text))
+		return !errors.Is(err, errBlank) && (!errors.Is(err, errNoDate) && !errors.Is(err, errRecord) ||
+			startsWithDate().Match(line.Text))
 	})
 	if first < 0 {
 		if i := slices.IndexFunc(h.lines, isTitle); i >= 0 {
@@ -279,7 +284,8 @@ func (l *layout) useLines(h head) error {
 	return l.checkSpacedHeader(titles)
 }
 
-// checkSpacedHeader refuses lines below a header such as "date rain", and takes the unit from one such as "date temp_f".
+// checkSpacedHeader refuses lines below a header such as "date rain", and takes the unit from one such as "date
+// temp_f".
 func (l *layout) checkSpacedHeader(titles []format.Line) error {
 	if len(titles) == 0 {
 		return nil

@@ -7,7 +7,8 @@ var (
 	errDecimalComma = errors.New("commas separate the fields, so there is a field too many or a decimal comma")
 	errTrailing     = errors.New("the line has more than a date, a time and a degree")
 	errQuote        = errors.New("a quote is not closed")
-	errShifted      = errors.New("an empty field leaves it open which column has the degree; give the file a header, or set " + DegreeKey.Name)
+	errShifted      = errors.New("an empty field leaves it open which column has the degree; give the file a header, or " +
+		"set " + DegreeKey.Name)
 )
 
 // A lineParser reads plain lines: a date, perhaps a time, and a degree, with spaces or separators between them.

@@ -15,13 +15,15 @@ const (
 	temperatureWords = "temp temps temperature temperatures temperatur temperatura température degree degrees 温度 气温"
 	maximumWords     = "max maximum high highest hi"
 	// otherQuantities are measured beside the air's temperature, some of them in degrees, or tell about a reading.
-	otherQuantities = "dew dewpoint dewp apparent app feels feelslike feel felt chill windchill heat heating cool cooling " +
+	otherQuantities = "dew dewpoint dewp apparent app feels feelslike feel felt chill windchill heat heating cool " +
+		"cooling " +
 		"wet wetbulb soil ground grass potential anomaly departure range diff difference " +
 		"rain rainfall prcp precip precipitation snow snowfall humidity rh wind gust pressure slp visibility direction dir " +
 		"latitude longitude lat lon " +
 		"flag flags attributes quality qc code source count days accumulation year date time hour unit units"
 	// plainWords leave a temperature the air's own, at that time.
-	plainWords = "air daily day actual observed obs outside outdoor dry bulb drybulb in of the m 2 c f k deg celsius fahrenheit kelvin"
+	plainWords = "air daily day actual observed obs outside outdoor dry bulb drybulb in of the m 2 c f k deg celsius " +
+		"fahrenheit kelvin"
 
 	dateWords = "date datetime timestamp datum fecha yyyymmdd yyyymmddhh 日期"
 	timeWords = "time hour hr hh hhmm zeit uhrzeit hora heure 时间"
@@ -35,8 +37,9 @@ var compounds = map[string]string{
 	"tmin": "temp min", "tempmin": "temp min", "mintemp": "min temp", "templow": "temp low", "lowtemp": "low temp",
 	"tavg": "temp avg", "tmean": "temp mean", "meantemp": "mean temp", "avgtemp": "avg temp", "tobs": "temp obs",
 	"airtemp": "air temp", "tair": "air temp", "tmp": "temp",
-	"tmpc": "temp c", "tmpf": "temp f", "tempc": "temp c", "tempf": "temp f", "temperaturec": "temp c", "temperaturef": "temp f",
-	"maxtempc": "max temp c", "maxtempf": "max temp f", "mintempc": "min temp c", "mintempf": "min temp f",
+	"tmpc": "temp c", "tmpf": "temp f", "tempc": "temp c", "tempf": "temp f", "temperaturec": "temp c",
+	"temperaturef": "temp f",
+	"maxtempc":     "max temp c", "maxtempf": "max temp f", "mintempc": "min temp c", "mintempf": "min temp f",
 	"degc": "deg c", "degf": "deg f", "最高温度": "max temp", "最高气温": "max temp", "最低温度": "min temp", "最低气温": "min temp",
 }
 
@@ -85,13 +88,16 @@ func (n name) has(list string) bool {
 
 // is reports whether a word is in the list, and every other one in the same list or among the extras.
 func (n name) is(list, extras string) bool {
-	return n.has(list) && !slices.ContainsFunc(n, func(word string) bool { return !among(word, list) && !among(word, extras) })
+	return n.has(list) && !slices.ContainsFunc(n, func(word string) bool {
+		return !among(word, list) && !among(word, extras)
+	})
 }
 
 // isTemperature also takes a bare "T" or "Max", with a unit or without.
 func (n name) isTemperature() bool {
 	const extremes = maximumWords + " min minimum low lo"
-	return !n.has(otherQuantities) && (n.has(temperatureWords+" celsius fahrenheit") || n.is("t "+extremes, plainWords+" mean avg"))
+	return !n.has(otherQuantities) && (n.has(temperatureWords+" celsius fahrenheit") ||
+		n.is("t "+extremes, plainWords+" mean avg"))
 }
 
 // isMaximum is for a temperature that is plainly the day's highest, and not a record or an average of such.

@@ -52,7 +52,8 @@ func newShape(sample []byte, pairAt []uint8) shape {
 	}
 	for i := range s.wordAt {
 		at := min(8*i, len(sample)-8)
-		s.wordAt[i], s.want[i], s.room[i] = uint8(at), binary.LittleEndian.Uint64(want[at:]), binary.LittleEndian.Uint64(room[at:])
+		s.wordAt[i], s.want[i], s.room[i] = uint8(at), binary.LittleEndian.Uint64(want[at:]),
+			binary.LittleEndian.Uint64(room[at:])
 	}
 	return s
 }

@@ -21,10 +21,11 @@ import (
 const Format format.Name = "avro"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords, Aliases: []string{"AvroAsTextInputFormat"}, New: func(c *conf.Conf) (format.InputFormat, error) {
-		lines, err := format.NewLines(c)
-		return input{maxBlock: lines.MaxLength}, err
-	}})
+	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords,
+		Aliases: []string{"AvroAsTextInputFormat"}, New: func(c *conf.Conf) (format.InputFormat, error) {
+			lines, err := format.NewLines(c)
+			return input{maxBlock: lines.MaxLength}, err
+		}})
 }
 
 type input struct{ maxBlock int }

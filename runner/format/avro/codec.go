@@ -29,7 +29,8 @@ func codecOf(name string) (blockCodec, error) {
 			return contents, err
 		}, err
 	default:
-		return nil, conf.Errorf("gomr cannot read Avro's codec %q; rewrite the file with deflate, snappy, zstandard or bzip2", name)
+		return nil, conf.Errorf("gomr cannot read Avro's codec %q; rewrite the file with deflate, snappy, zstandard or bzip2",
+			name)
 	}
 	return func(stored []byte, limit int) ([]byte, error) {
 		return library.(ocf.BoundedDecompressor).DecompressBounded(stored, int64(limit))

@@ -1,7 +1,8 @@
 // Package csv is the format of tables in text: CSV as in RFC 4180, and the same with semicolons, tabs or bars.
 //
-// A job reads one with mr.MapRows or mr.MapRecords. The rest of this package is for formats that build on it, by finding a file's
-// header in their own way: [Dialect] cuts the first lines into fields, and a [Body] gives each split its [Scanner].
+// A job reads one with mr.MapRows or mr.MapRecords. The rest of this package is for formats that build on it, by
+// finding a file's header in their own way: [Dialect] cuts the first lines into fields, and a [Body] gives each split
+// its [Scanner].
 package csv
 
 import (
@@ -22,9 +23,11 @@ import (
 const Format format.Name = "csv"
 
 var (
-	headerKey = conf.IntKey("gomr.csv.header.line", 1, "The line of a table's header, below any title; 0 for a file with none.").
-			Between(0, 10_000)
-	columnsKey = conf.ListKey("gomr.csv.columns", "The columns of a table to read, unless the job's code names its own.").WhenUnset("all")
+	headerKey = conf.IntKey("gomr.csv.header.line", 1,
+		"The line of a table's header, below any title; 0 for a file with none.").
+		Between(0, 10_000)
+	columnsKey = conf.ListKey("gomr.csv.columns", "The columns of a table to read, unless the job's code names its own.").
+			WhenUnset("all")
 )
 
 // headLines is how many lines from the header on serve to find it and its separator.

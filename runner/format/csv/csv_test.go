@@ -80,9 +80,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, content := range map[string]string{
 		"clean": clean, "semicolons": with(";"), "tabs": with("\t"), "bars": with("|"), "padding": with("  , "),
-		"mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "no last ending": strings.TrimSuffix(clean, "\n"),
+		"mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"),
+		"no last ending":   strings.TrimSuffix(clean, "\n"),
 		"blank rows":       "\n \n" + strings.Replace(clean, "\nbo", "\n\n,\n \t\nbo", 1) + ",\n\n",
-		"stated separator": "sep=:\n" + with(":"), "UTF-16": utf16, "a.gz": string(codec.ForFile("a.gz").Compress(nil, []byte(clean))),
+		"stated separator": "sep=:\n" + with(":"), "UTF-16": utf16,
+		"a.gz":                       string(codec.ForFile("a.gz").Compress(nil, []byte(clean))),
 		"rows end in a separator":    strings.NewReplacer("c\"\n", "c\",\n", "pipe\n", "pipe,\n").Replace(clean),
 		"header ends in a separator": strings.Replace(clean, "note", "note,", 1),
 	} {
@@ -106,14 +108,17 @@ func TestHeadersAndKeys(t *testing.T) {
 		{two, []string{columnsKey.Name + "=z"}, `d: there is no column "z"; the columns are 1 "x", 2 "y"`},
 		{map[string]string{"a": "x,y\n1,2\n", "b": "q,x\n3,4\n"}, nil, "1\t2\n3\t4\n"},
 		{map[string]string{"a": "x,X,2\n1,2,3\n"}, []string{columnsKey.Name + "=X,2"}, "2\t3\n"},
-		{map[string]string{"a": "x,x\n1,2\n"}, []string{columnsKey.Name + "=x"}, `a: columns 1 and 2 are both named "x"; give the number of the right one`},
+		{map[string]string{"a": "x,x\n1,2\n"}, []string{columnsKey.Name + "=x"},
+			`a: columns 1 and 2 are both named "x"; give the number of the right one`},
 		{map[string]string{"a": "\ufeff1,2\n3,4\n"}, []string{headerKey.Name + "=0", splitSize(1)}, "1\t2\n3\t4\n"},
 		{map[string]string{"a": "\"Title\n\nx,y\n1,2\n"}, []string{headerKey.Name + "=3"}, "1\t2\n"},
 		{map[string]string{"a": "x\n\"\"\n\\\ty\n"}, nil, "\n\\\\\\ty\n"},
 		{map[string]string{"a": "x;y, z\n1;2\n"}, nil, "1\t2\n"},
-		{map[string]string{"a": "x;y, z\n1;2,5\n"}, nil, `a: either ',' or ';' could separate its fields; say which with -D` + separatorKey.Name},
+		{map[string]string{"a": "x;y, z\n1;2,5\n"}, nil, `a: either ',' or ';' could separate its fields; say which with -D` +
+			separatorKey.Name},
 		{map[string]string{"a": "x;y, z\n1;2,5\n"}, []string{separatorKey.Name + "=semicolon"}, "1\t2,5\n"},
-		{map[string]string{"a": "x\ty\n\"Hi\" she said\t\"\n"}, []string{quotesKey.Name + "=false", splitSize(2)}, "\"Hi\" she said\t\"\n"},
+		{map[string]string{"a": "x\ty\n\"Hi\" she said\t\"\n"}, []string{quotesKey.Name + "=false", splitSize(2)},
+			"\"Hi\" she said\t\"\n"},
 	} {
 		if got := readLines(t, c.files, c.settings...); got != c.want {
 			t.Errorf("%q with %q: got %q, want %q", c.files, c.settings, got, c.want)
@@ -134,7 +139,8 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"\n\"x,y\n":                                     "a:2: a quote is not closed",
 	} {
 		for _, size := range []int{len(content) / 9, 1 << 20} {
-			if got := readLines(t, map[string]string{"a": content}, splitSize(size), maxQuotedKey.Name+"=100"); !strings.HasPrefix(got, want) {
+			if got := readLines(t, map[string]string{"a": content}, splitSize(size),
+				maxQuotedKey.Name+"=100"); !strings.HasPrefix(got, want) {
 				t.Errorf("%.40q, in splits of %d: got %.100q", content, size, got)
 			}
 		}
@@ -154,7 +160,8 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestAnUnclosedQuoteStopsAtTheLimit(t *testing.T) {
 	const limit = 1 << 20
 	rest := new(endless)
-	s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 30, MaxQuoted: limit}, io.MultiReader(strings.NewReader(`"`), rest), 0, math.MaxInt64)
+	s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 30, MaxQuoted: limit},
+		io.MultiReader(strings.NewReader(`"`), rest), 0, math.MaxInt64)
 	if s.Scan() || !errors.Is(s.Err(), errUnclosed) || rest.read > 3*limit {
 		t.Errorf("got %v after %d bytes", s.Err(), rest.read)
 	}
@@ -183,7 +190,8 @@ func TestEveryRowIsReadOnce(t *testing.T) {
 				want = append(appendEscaped(want, []byte(strings.ReplaceAll(field, "\r\n", "\n"))), ends[1])
 			}
 		}
-		if got := readLines(t, map[string]string{"a": string(content)}, splitSize(size), separatorKey.Name+"=,"); got != string(want) {
+		if got := readLines(t, map[string]string{"a": string(content)}, splitSize(size),
+			separatorKey.Name+"=,"); got != string(want) {
 			t.Fatalf("round %d, in splits of %d: got %.200q, want %.200q", round, size, got, want)
 		}
 	}
@@ -212,9 +220,12 @@ func TestRowsAllocateNothing(t *testing.T) {
 	}
 }
 
-// FuzzAgreesWithEncodingCSV leaves out where the two differ on purpose: padding, a lone CR, and rows of bare separators.
+// FuzzAgreesWithEncodingCSV leaves out where the two differ on purpose: padding, a lone CR, and rows of bare
+// separators.
 func FuzzAgreesWithEncodingCSV(f *testing.F) {
-	for _, seed := range []string{"a,b\r\n\"c\"\"\r\nd\",\n\n\"\"", "\"a\"b", "\"a\n", "a\"b,\"\",\"\"\"\"", strings.Repeat("\"ab\",", 40)} {
+	for _, seed := range []string{
+		"a,b\r\n\"c\"\"\r\nd\",\n\n\"\"", "\"a\"b", "\"a\n", "a\"b,\"\",\"\"\"\"", strings.Repeat("\"ab\",", 40),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -223,7 +234,8 @@ func FuzzAgreesWithEncodingCSV(f *testing.F) {
 		}
 		peer := stdcsv.NewReader(strings.NewReader(text))
 		peer.FieldsPerRecord = -1
-		s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0, math.MaxInt64)
+		s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0,
+			math.MaxInt64)
 		defer s.Close()
 		for {
 			from := peer.InputOffset()
@@ -253,12 +265,15 @@ func FuzzAgreesWithEncodingCSV(f *testing.F) {
 }
 
 func BenchmarkScanner(b *testing.B) {
-	for name, row := range map[string]string{"narrow": "2020-07-01,14:00:00,31\n", "quoted": strings.Repeat(`"12.5","a, b",`, 7) + "\"\"\n"} {
+	for name, row := range map[string]string{
+		"narrow": "2020-07-01,14:00:00,31\n", "quoted": strings.Repeat(`"12.5","a, b",`, 7) + "\"\"\n",
+	} {
 		text := strings.Repeat(row, 1<<22/len(row))
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0, math.MaxInt64)
+				s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0,
+					math.MaxInt64)
 				for s.Scan() {
 				}
 				s.Close()

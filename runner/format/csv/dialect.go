@@ -17,7 +17,8 @@ var (
 			Accepts("one ASCII character, or comma, semicolon, tab or bar").WhenUnset("the header's")
 	quotesKey    = conf.BoolKey("gomr.csv.quotes", true, "With false, every quote in a table is plain text.")
 	maxQuotedKey = conf.SizeKey("gomr.csv.quoted.max", 4<<20,
-		"The longest quoted field that holds a line break, and so the most that an unclosed quote can take in.").Between(1, math.MaxInt32)
+		"The longest quoted field that holds a line break, and so the most that an unclosed quote can take in.").
+		Between(1, math.MaxInt32)
 )
 
 // A Dialect is how a file's rows are written.
@@ -125,7 +126,8 @@ func (d Dialect) Detect(lines []format.Line) (Dialect, error) {
 		}
 	}
 	if rival.separator != 0 {
-		return d, conf.Errorf("either %q or %q could separate its fields; say which with -D%s", best.separator, rival.separator, separatorKey)
+		return d, conf.Errorf("either %q or %q could separate its fields; say which with -D%s", best.separator,
+			rival.separator, separatorKey)
 	}
 	d.Separator = cmp.Or(best.separator, ',')
 	return d, nil

@@ -44,7 +44,8 @@ func (h Header) Find(column string) (int, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return 0, conf.Errorf("columns %d and %d are both named %q; give the number of the right one", found[0]+1, found[1]+1, column)
+		return 0, conf.Errorf("columns %d and %d are both named %q; give the number of the right one", found[0]+1,
+			found[1]+1, column)
 	case err == nil && 1 <= number && number <= len(h.Names):
 		return number - 1, nil
 	}

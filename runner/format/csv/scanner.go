@@ -25,7 +25,8 @@ var blocks = sync.Pool{New: func() any { return new(block) }}
 
 var (
 	errUnclosed   = errors.New("a quote is not closed")
-	errAfterQuote = errors.New(`a quoted field has text after its closing quote; double the quotes inside it, as in "5"" pipe", ` +
+	errAfterQuote = errors.New(`a quoted field has text after its closing quote; ` +
+		`double the quotes inside it, as in "5"" pipe", ` +
 		"or pass -D" + quotesKey.Name + "=false if quotes are plain text in this file")
 )
 
@@ -153,7 +154,8 @@ func (s *Scanner) scanRow() bool {
 			}
 			// Mostly the next two marks are the closing quote and, right behind it, a separator.
 			marks &= marks - 1
-			if closing := from + bits.TrailingZeros64(marks); marks&(marks-1) != 0 && buf[closing] == '"' && buf[closing+1] == separator {
+			if closing := from + bits.TrailingZeros64(marks); marks&(marks-1) != 0 && buf[closing] == '"' &&
+				buf[closing+1] == separator {
 				continue
 			}
 			next = s.skipQuoted(at)

@@ -19,10 +19,11 @@ import (
 const Format format.Name = "jsonl"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRecords, New: func(c *conf.Conf) (format.InputFormat, error) {
-		lines, err := format.NewLines(c)
-		return input{lines}, err
-	}})
+	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRecords,
+		New: func(c *conf.Conf) (format.InputFormat, error) {
+			lines, err := format.NewLines(c)
+			return input{lines}, err
+		}})
 	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRecords, New: newOutput})
 }
 
@@ -62,7 +63,8 @@ func (r *records) Fill() bool {
 	line, ok := r.Next()
 	if !ok {
 		for _, name := range r.root.neverSeen() {
-			r.file.Notice(fmt.Sprintf("warning: in a stretch of the input no record has the field %s; if that is right, tag it omitempty", name))
+			r.file.Notice(fmt.Sprintf("warning: in a stretch of the input no record has the field %s; if that is right, tag "+
+				"it omitempty", name))
 		}
 		return false
 	}
@@ -80,7 +82,8 @@ func (r *records) Fill() bool {
 
 func notJSON(line []byte, err error) error {
 	if start := string(bytes.TrimSpace(line)); start == "[" || start == "{" || start == "[{" {
-		return errors.New("a value must stand on one line; convert the file with jq -c, or with jq -c '.[]' if it is one array")
+		return errors.New("a value must stand on one line; convert the file with jq -c, or with jq -c '.[]' if it is one " +
+			"array")
 	}
 	for errors.Unwrap(err) != nil { // the library names each step that led there
 		err = errors.Unwrap(err)

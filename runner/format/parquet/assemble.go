@@ -32,7 +32,8 @@ func (c *column) open(group parquet.RowGroup) error {
 	chunk := group.ColumnChunks()[c.leaf.column]
 	// The library decodes by the annotation, and would make nonsense of values that are stored as another type.
 	if chunk.Type().Kind() != parquet.Kind(c.leaf.Type.V) && !has[*meta.NullType](c.leaf) {
-		return fmt.Errorf("%w: the column %q is stored as %s, but annotated as %s", errSchema, c.leaf.Name, c.leaf.Type.V, chunk.Type())
+		return fmt.Errorf("%w: the column %q is stored as %s, but annotated as %s", errSchema, c.leaf.Name, c.leaf.Type.V,
+			chunk.Type())
 	}
 	c.pages, c.values, c.at = chunk.Pages(), c.values[:0], 0
 	return nil
@@ -221,7 +222,9 @@ func (a *assembler) group(n *node, to record.Target) (func(), error) {
 }
 
 // repeated returns the function that reads all values of a repeated node as a list or a map.
-func (a *assembler) repeated(n *node, shape record.Shape, to record.Target, compile func(element record.Target) (func(), error)) (func(), error) {
+func (a *assembler) repeated(
+	n *node, shape record.Shape, to record.Target, compile func(element record.Target) (func(), error),
+) (func(), error) {
 	element, err := to.Element(shape)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,10 @@ import (
 const Format format.Name = "parquet"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords, New: func(*conf.Conf) (format.InputFormat, error) { return input{}, nil }})
+	format.RegisterInput(format.InputType{
+		Name: Format, Content: format.BinaryRecords,
+		New: func(*conf.Conf) (format.InputFormat, error) { return input{}, nil },
+	})
 	format.RegisterOutput(format.OutputType{Name: Format, Content: format.BinaryRecords, New: newOutput})
 }
 
@@ -53,7 +56,8 @@ func (input) Open(f *format.File) (format.Records, error) {
 	}
 	r := new(records)
 	err := protect(func() (err error) {
-		r.file, err = parquet.OpenFile(readerAt{f}, f.FileSize(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(buffer))
+		r.file, err = parquet.OpenFile(readerAt{f}, f.FileSize(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
+			parquet.ReadBufferSize(buffer))
 		return err
 	})
 	if err != nil {

@@ -98,7 +98,8 @@ func (n *node) isMap() bool {
 // isOldList reports whether a list's repeated field is itself the element, by the rules in LogicalTypes.md.
 func (n *node) isOldList() bool {
 	items := n.items()
-	return len(items.children) != 1 || items.children[0].is(meta.Repeated) || items.Name == "array" || items.Name == n.Name+"_tuple"
+	return len(items.children) != 1 || items.children[0].is(meta.Repeated) || items.Name == "array" ||
+		items.Name == n.Name+"_tuple"
 }
 
 // converter returns the function that gives a leaf's stored values their meaning.
@@ -152,7 +153,8 @@ func (n *node) converter() func(from *parquet.Value, to *record.Value) {
 		}
 	}
 	kind := record.Binary
-	if has[*meta.StringType](n) || has[*meta.EnumType](n) || has[*meta.JsonType](n) || n.converted(deprecated.UTF8, deprecated.Enum, deprecated.Json) {
+	if has[*meta.StringType](n) || has[*meta.EnumType](n) || has[*meta.JsonType](n) ||
+		n.converted(deprecated.UTF8, deprecated.Enum, deprecated.Json) {
 		kind = record.Text
 	}
 	return func(from *parquet.Value, to *record.Value) { to.Kind, to.Bytes = kind, from.ByteArray() }

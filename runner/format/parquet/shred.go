@@ -178,17 +178,23 @@ func (s *shredder) leafType(t reflect.Type) (parquet.Node, func(*record.Value) p
 	}
 	switch record.KindOf(t) {
 	case record.Bool:
-		return parquet.Leaf(parquet.BooleanType), func(v *record.Value) parquet.Value { return parquet.BooleanValue(v.Int != 0) }
+		return parquet.Leaf(parquet.BooleanType), func(v *record.Value) parquet.Value {
+			return parquet.BooleanValue(v.Int != 0)
+		}
 	case record.Int:
 		return parquet.Int(t.Bits()), whole
 	case record.Uint:
 		return parquet.Uint(t.Bits()), whole
 	case record.Float32:
-		return parquet.Leaf(parquet.FloatType), func(v *record.Value) parquet.Value { return parquet.FloatValue(float32(v.Float)) }
+		return parquet.Leaf(parquet.FloatType), func(v *record.Value) parquet.Value {
+			return parquet.FloatValue(float32(v.Float))
+		}
 	case record.Float64:
 		return parquet.Leaf(parquet.DoubleType), func(v *record.Value) parquet.Value { return parquet.DoubleValue(v.Float) }
 	case record.Instant: // Spark and Hive read no finer unit
-		return parquet.Timestamp(parquet.Microsecond), func(v *record.Value) parquet.Value { return parquet.Int64Value(v.Time.UnixMicro()) }
+		return parquet.Timestamp(parquet.Microsecond), func(v *record.Value) parquet.Value {
+			return parquet.Int64Value(v.Time.UnixMicro())
+		}
 	case record.Binary:
 		return parquet.Leaf(parquet.ByteArrayType), s.keep
 	}

@@ -12,7 +12,8 @@ import (
 	"gomr/runner/internal/types/enc"
 )
 
-var groupSizeKey = conf.SizeKey("parquet.block.size", 32<<20, "The size of a Parquet row group, which its writer holds in memory.").AtLeast(1)
+var groupSizeKey = conf.SizeKey("parquet.block.size", 32<<20,
+	"The size of a Parquet row group, which its writer holds in memory.").AtLeast(1)
 
 type output struct {
 	schema    format.Schema
@@ -32,7 +33,8 @@ func newOutput(c *conf.Conf, schema format.Schema) (format.OutputFormat, error) 
 			return nil, err
 		}
 		o.codec = map[string]compress.Codec{
-			"snappy": &parquet.Snappy, "gzip": &parquet.Gzip, "deflate": &parquet.Gzip, "zstd": &parquet.Zstd, "lz4": &parquet.Lz4Raw,
+			"snappy": &parquet.Snappy, "gzip": &parquet.Gzip, "deflate": &parquet.Gzip, "zstd": &parquet.Zstd,
+			"lz4": &parquet.Lz4Raw,
 		}[codec.Name]
 	}
 	if o.codec == nil {
@@ -51,7 +53,8 @@ func (o *output) NewWriter(w io.Writer, _ int) (format.RecordWriter, error) {
 		return nil, err
 	}
 	// These are the pages and encodings that every reader knows.
-	file := parquet.NewGenericWriter[parquet.Row](w, parquet.NewSchema("record", root), parquet.Compression(o.codec), parquet.DataPageVersion(1),
+	file := parquet.NewGenericWriter[parquet.Row](w, parquet.NewSchema("record", root), parquet.Compression(o.codec),
+		parquet.DataPageVersion(1),
 		parquet.DefaultEncoding(&parquet.Plain), parquet.DictionaryMaxBytes(1<<20))
 	return &writer{shredder: s, file: file, groupSize: o.groupSize}, nil
 }

@@ -52,10 +52,12 @@ func TestRows(t *testing.T) {
 			t.Errorf("splits of %s: %d rows, %v", size, got, err)
 		}
 	}
-	if _, err := countRows(t, row+"cut", row+"cut", "1m"); err == nil || !strings.Contains(err.Error(), "offset 100 has 3 bytes") {
+	if _, err := countRows(t, row+"cut", row+"cut", "1m"); err == nil ||
+		!strings.Contains(err.Error(), "offset 100 has 3 bytes") {
 		t.Errorf("a cut row gave %v", err)
 	}
-	if _, err := countRows(t, seven, row, "1m"); err == nil || !strings.Contains(err.Error(), "cut short after it was listed") {
+	if _, err := countRows(t, seven, row, "1m"); err == nil ||
+		!strings.Contains(err.Error(), "cut short after it was listed") {
 		t.Errorf("a file that shrank gave %v", err)
 	}
 }

@@ -38,8 +38,10 @@ const hadoopPackage = "org.apache.hadoop.io."
 
 var (
 	names = [...]string{
-		Text: "Text", Bytes: "BytesWritable", Int: "IntWritable", Long: "LongWritable", Null: "NullWritable", Boolean: "BooleanWritable",
-		Byte: "ByteWritable", Short: "ShortWritable", Float: "FloatWritable", Double: "DoubleWritable", VarInt: "VIntWritable", VarLong: "VLongWritable",
+		Text: "Text", Bytes: "BytesWritable", Int: "IntWritable", Long: "LongWritable", Null: "NullWritable",
+		Boolean: "BooleanWritable",
+		Byte:    "ByteWritable", Short: "ShortWritable", Float: "FloatWritable", Double: "DoubleWritable",
+		VarInt: "VIntWritable", VarLong: "VLongWritable",
 	}
 	widths = [len(names)]int{Int: 4, Long: 8, Boolean: 1, Byte: 1, Short: 2, Float: 4, Double: 8, VarInt: 4, VarLong: 8}
 )
@@ -54,7 +56,8 @@ func ByClass(name string) (Type, error) {
 			}
 		}
 	}
-	return 0, unsupported.Errorf("unsupported Writable class %q: gomr knows %s, and the format sequenceasbinary gives any other's bytes",
+	return 0, unsupported.Errorf("unsupported Writable class %q: gomr knows %s, and the format sequenceasbinary gives "+
+		"any other's bytes",
 		name, strings.Join(names[:], ", "))
 }
 

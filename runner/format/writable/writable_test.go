@@ -68,7 +68,8 @@ func FuzzPayload(f *testing.F) {
 		typ := Type(which) % (Null + 1)
 		if payload, ok := typ.Payload(data); ok {
 			typ.AppendText(nil, payload)
-			if again, ok := typ.Payload(typ.Append(nil, payload)); !ok || !bytes.Equal(again, payload) || typ.Check(payload) != nil {
+			if again, ok := typ.Payload(typ.Append(nil, payload)); !ok || !bytes.Equal(again, payload) ||
+				typ.Check(payload) != nil {
 				t.Errorf("%s %q comes back as %q", typ, payload, again)
 			}
 		}

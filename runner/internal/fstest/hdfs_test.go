@@ -39,7 +39,8 @@ func TestHadoopSeesOurFilesAndSettings(t *testing.T) {
 	dir := hdfsDir(t, cluster)
 	Check(t, storage.Chown(ctx, dir, "ann", "staff"))
 	t.Setenv("HADOOP_USER_NAME", "ann")
-	systems := Configured(t, cluster.Conf(t), "dfs.blocksize", "64k", "dfs.replication", "2", filemode.UmaskKey.Name, "027")
+	systems := Configured(t, cluster.Conf(t), "dfs.blocksize", "64k", "dfs.replication", "2",
+		filemode.UmaskKey.Name, "027")
 	p := Must(systems.Resolve(dir.Join("d", "f").Name))
 	data := Noise(200_000)
 	Put(t, p, data)

@@ -147,7 +147,8 @@ func testMissing(t *testing.T, dir fs.Path) {
 	p := dir.Join("no", "such")
 	failures := []error{ErrOf(p.Stat(ctx)), ErrOf(p.List(ctx)), ErrOf(p.Open(ctx)), p.Remove(ctx)}
 	if !dir.IsObjectStore() {
-		failures = append(failures, ErrOf(p.Create(ctx)), ErrOf(storage.Append(ctx, p)), ErrOf(storage.TakeClaim(ctx, p)), p.Mkdir(ctx),
+		failures = append(failures, ErrOf(p.Create(ctx)), ErrOf(storage.Append(ctx, p)), ErrOf(storage.TakeClaim(ctx, p)),
+			p.Mkdir(ctx),
 			p.Rename(ctx, dir.Join("x")), storage.Chmod(ctx, p, 0o600))
 	}
 	for _, err := range failures {

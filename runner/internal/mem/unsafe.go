@@ -74,7 +74,8 @@ func SameBits[T any](a, b *T) bool {
 	if unsafe.Sizeof(*a) == 8 { // spares the usual size a call
 		return *(*[8]byte)(unsafe.Pointer(a)) == *(*[8]byte)(unsafe.Pointer(b))
 	}
-	return unsafe.String((*byte)(unsafe.Pointer(a)), unsafe.Sizeof(*a)) == unsafe.String((*byte)(unsafe.Pointer(b)), unsafe.Sizeof(*b))
+	return unsafe.String((*byte)(unsafe.Pointer(a)), unsafe.Sizeof(*a)) == unsafe.String((*byte)(unsafe.Pointer(b)),
+		unsafe.Sizeof(*b))
 }
 
 // SameFunc reports whether two function values are one, with the same captured variables.

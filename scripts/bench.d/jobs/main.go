@@ -63,7 +63,8 @@ func byYear(_ *mr.Task, lines iter.Seq[[]byte], emit func(year, []byte)) error {
 
 var programs = []driver.Program{
 	driver.Job("fold", "Count words with Fold.", mr.Register("fold", mr.Map(words).Fold(mr.Sum))),
-	driver.Job("combine", "Count words with Combine and Reduce.", mr.Register("combine", mr.Reduce(mr.Map(words).Combine(sum), sum))),
+	driver.Job("combine", "Count words with Combine and Reduce.",
+		mr.Register("combine", mr.Reduce(mr.Map(words).Combine(sum), sum))),
 	driver.Job("join", "Add up the sales of each category.", mr.Register("join", mr.MapRecords(sales).Fold(mr.Sum))),
 	driver.Job("years", "File readings under their years.", mr.Register("years", mr.Map(byYear).Only().Partitioned())),
 }

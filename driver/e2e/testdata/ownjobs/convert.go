@@ -19,9 +19,10 @@ type order struct {
 }
 
 // convert copies JSON Lines to Parquet.
-var convert = mr.Register("convert", mr.MapRecords(func(_ *mr.Task, orders iter.Seq[order], emit func(mr.Null, order)) error {
-	for o := range orders {
-		emit(mr.Null{}, o)
-	}
-	return nil
-}).ReadAs(mr.JSONLines).Only().WriteAs(mr.Parquet))
+var convert = mr.Register("convert",
+	mr.MapRecords(func(_ *mr.Task, orders iter.Seq[order], emit func(mr.Null, order)) error {
+		for o := range orders {
+			emit(mr.Null{}, o)
+		}
+		return nil
+	}).ReadAs(mr.JSONLines).Only().WriteAs(mr.Parquet))

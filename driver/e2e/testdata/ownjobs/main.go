@@ -84,12 +84,13 @@ func misbehave(t *mr.Task, phase string) error {
 	return err
 }
 
-var double = mr.Register("double", mr.MapPairs(func(t *mr.Task, sums iter.Seq2[[]byte, int64], emit func([]byte, int64)) error {
-	for word, sum := range sums {
-		emit(word, 2*sum)
-	}
-	return misbehave(t, "double")
-}).Only())
+var double = mr.Register("double",
+	mr.MapPairs(func(t *mr.Task, sums iter.Seq2[[]byte, int64], emit func([]byte, int64)) error {
+		for word, sum := range sums {
+			emit(word, 2*sum)
+		}
+		return misbehave(t, "double")
+	}).Only())
 
 // twoSteps doubles what trace gives, which it takes from a temporary output.
 func twoSteps(ctx context.Context, call *driver.Call) error {

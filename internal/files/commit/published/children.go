@@ -85,5 +85,6 @@ func checkSetAside(entries []fs.Entry, wanted func(name string) bool) error {
 }
 
 func setAside(aside fs.Path) error {
-	return fmt.Errorf("a result is set aside in %s while a job replaces it; try again, or if that job was killed, run it again first", aside)
+	return fmt.Errorf("a result is set aside in %s while a job replaces it; try again, or if that job was killed, run "+
+		"it again first", aside)
 }

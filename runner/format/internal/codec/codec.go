@@ -79,8 +79,11 @@ const Names = "deflate, gzip, bzip2, snappy, lz4, zstd"
 
 // unwritten holds the formats that gomr does not write. One without a decoder is only kept from being read as text.
 var unwritten = []*Codec{
-	{Name: "lzop", Class: "com.hadoop.compression.lzo.LzopCodec", Ext: ".lzo", newDecoder: func() decoder { return new(lzopDecoder) }},
-	{Name: "lzo", Class: "com.hadoop.compression.lzo.LzoCodec", Ext: ".lzo_deflate", newDecoder: lzoBlocks.newDecoder, emptyIsOK: true},
+	{Name: "lzop", Class: "com.hadoop.compression.lzo.LzopCodec", Ext: ".lzo", newDecoder: func() decoder {
+		return new(lzopDecoder)
+	}},
+	{Name: "lzo", Class: "com.hadoop.compression.lzo.LzoCodec", Ext: ".lzo_deflate", newDecoder: lzoBlocks.newDecoder,
+		emptyIsOK: true},
 	{Name: "xz", Class: "io.sensesecure.hadoop.xz.XZCodec", Ext: ".xz"},
 }
 

@@ -133,7 +133,9 @@ func TestRoundTrip(t *testing.T) {
 
 // smallChunks returns c with chunks that make tests of many of them quick.
 func smallChunks(c *Codec) *Codec {
-	return &Codec{Name: c.Name, compress: c.compress, chunkSize: deflateWindow, newJoiner: c.newJoiner, newWriter: c.newWriter}
+	return &Codec{
+		Name: c.Name, compress: c.compress, chunkSize: deflateWindow, newJoiner: c.newJoiner, newWriter: c.newWriter,
+	}
 }
 
 func TestBytesDependOnDataAlone(t *testing.T) {
@@ -222,8 +224,11 @@ func TestSourceErrorIsKept(t *testing.T) {
 }
 
 func TestForeignFramingIsNamed(t *testing.T) {
-	for name, data := range map[string]string{"a.lz4": "\x04\x22\x4d\x18\x64\x40\xa7\x00", "a.snappy": "\xff\x06\x00\x00sNaPpY"} {
-		if _, err := readAll(ForFile(name), strings.NewReader(data)); err == nil || !strings.Contains(err.Error(), "framing") {
+	for name, data := range map[string]string{
+		"a.lz4": "\x04\x22\x4d\x18\x64\x40\xa7\x00", "a.snappy": "\xff\x06\x00\x00sNaPpY",
+	} {
+		if _, err := readAll(ForFile(name), strings.NewReader(data)); err == nil ||
+			!strings.Contains(err.Error(), "framing") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -115,7 +115,8 @@ func (d *lzopDecoder) nextBlock() error {
 	if d.err != nil {
 		return d.err
 	}
-	if len(data) != int(size) || d.flags&lzopAdlerOfData != 0 && adler32.Checksum(data) != adler || d.flags&lzopCRCOfData != 0 && crc32.ChecksumIEEE(data) != crc {
+	if len(data) != int(size) || d.flags&lzopAdlerOfData != 0 && adler32.Checksum(data) != adler ||
+		d.flags&lzopCRCOfData != 0 && crc32.ChecksumIEEE(data) != crc {
 		return errors.New("a checksum does not match")
 	}
 	d.unread = data

@@ -64,7 +64,8 @@ func (c *Codec) Refusal() error {
 	if c.newDecoder != nil {
 		return nil
 	}
-	return unsupported.Errorf("gomr cannot read %s compression (%s): recompress the file with one of %s", c.Name, c.Ext, Names)
+	return unsupported.Errorf("gomr cannot read %s compression (%s): recompress the file with one of %s", c.Name,
+		c.Ext, Names)
 }
 
 // watchedReader remembers a failure to read. Some decoders take io.ErrUnexpectedEOF between two

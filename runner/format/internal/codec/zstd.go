@@ -17,7 +17,8 @@ const (
 )
 
 var zstdEncoders = sync.Pool{New: func() any {
-	return must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow), zstd.WithZeroFrames(true)))
+	return must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow),
+		zstd.WithZeroFrames(true)))
 }}
 
 func compressZstd(dst, src []byte) []byte {
@@ -38,7 +39,8 @@ type zstdWriter struct {
 func newZstdWriter(dst io.Writer, workers int) io.WriteCloser {
 	w := &zstdWriter{packed: new(lockedBuffer), dst: dst}
 	// With a single worker the library would cut the stream differently, and the bytes would vary with the cores.
-	w.encoder = must(zstd.NewWriter(w.packed, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(max(workers, 2)),
+	w.encoder = must(zstd.NewWriter(w.packed, zstd.WithConcurrentBlocks(true),
+		zstd.WithEncoderConcurrency(max(workers, 2)),
 		zstd.WithWindowSize(zstdWindow), zstd.WithZeroFrames(true)))
 	runtime.AddCleanup(w, func(e *zstd.Encoder) { _ = e.Close() }, w.encoder) // ends the goroutines of a dropped writer
 	return w

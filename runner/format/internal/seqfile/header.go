@@ -77,7 +77,8 @@ func (r *Reader) readHeader() error {
 		return errors.New("not a SequenceFile: its header is missing")
 	}
 	if prefix := in.take(SniffLen); in.err == nil && prefix[len(magic)] != version {
-		return unsupported.Errorf("the SequenceFile has version %d and gomr reads version %d: rewrite it with Hadoop", prefix[len(magic)], version)
+		return unsupported.Errorf("the SequenceFile has version %d and gomr reads version %d: rewrite it with Hadoop",
+			prefix[len(magic)], version)
 	}
 	className := func() string { return string(in.take(in.checked(in.vint(), maxClass))) }
 	keyClass, valueClass, codecClass := className(), className(), ""

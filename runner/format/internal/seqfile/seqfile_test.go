@@ -100,7 +100,9 @@ func kinds() []Options {
 	for _, ext := range []string{".deflate", ".gz", ".bz2", ".snappy", ".lz4", ".zst"} {
 		for _, compression := range []Compression{Record, Block} {
 			n := writable.Type(len(all))
-			all = append(all, Options{Key: n % 5, Value: n / 2 % 5, Compression: compression, Codec: codec.ForFile(ext), BlockSize: 20_000})
+			all = append(all, Options{
+				Key: n % 5, Value: n / 2 % 5, Compression: compression, Codec: codec.ForFile(ext), BlockSize: 20_000,
+			})
 		}
 	}
 	return all
@@ -301,7 +303,8 @@ func TestFailuresBeneathAreKept(t *testing.T) {
 	for i, o := range smallKinds() {
 		file, _ := generate(t, o, 3)
 		for size := range len(file) + 1 {
-			if _, err := lines(NewStreamReader(io.MultiReader(bytes.NewReader(file[:size]), iotest.ErrReader(cause)))); !errors.Is(err, cause) {
+			if _, err := lines(NewStreamReader(io.MultiReader(bytes.NewReader(file[:size]),
+				iotest.ErrReader(cause)))); !errors.Is(err, cause) {
 				t.Fatalf("kind %d, after %d bytes: %v", i, size, err)
 			}
 		}

@@ -118,7 +118,8 @@ func (w *Writer) WriteAppended(records []byte) error {
 func (w *Writer) count(key, value []byte) bool {
 	var lengths [2 * binary.MaxVarintLen64]byte
 	b := w.filling
-	b.size += len(writable.AppendVInt(writable.AppendVInt(lengths[:0], int64(len(key))), int64(len(value)))) + len(key) + len(value)
+	b.size += len(writable.AppendVInt(writable.AppendVInt(lengths[:0], int64(len(key))), int64(len(value)))) +
+		len(key) + len(value)
 	b.count++
 	return b.size >= w.batchSize
 }

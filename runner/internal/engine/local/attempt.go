@@ -55,7 +55,8 @@ func (p *phase) launch(ctx context.Context, i int, speculative bool) {
 	p.running = append(p.running, a)
 	p.counters.Add(p.names.launched, 1)
 	p.status.Attempts = append(p.status.Attempts, status.Attempt{
-		ID: id.String(), Reduce: p.reduce, Task: i, Input: a.task.Reading(), Speculative: speculative, State: status.Running, Start: now,
+		ID: id.String(), Reduce: p.reduce, Task: i, Input: a.task.Reading(), Speculative: speculative,
+		State: status.Running, Start: now,
 	})
 	if speculative {
 		p.watcher.Notice(p.status, a.taskName()+" lags far behind the others, so a second attempt starts")

@@ -7,8 +7,11 @@ import (
 )
 
 func TestAdviceOnReducers(t *testing.T) {
-	slow := serialPhase{reducers: 1, slots: 16, cores: 16, job: time.Minute, took: 50 * time.Second, work: 60 * time.Second}
-	if advice := slow.advice(); !strings.Contains(advice, "1.2 of 16 cores") || !strings.Contains(advice, "-Dmapreduce.job.reduces=16 ") {
+	slow := serialPhase{
+		reducers: 1, slots: 16, cores: 16, job: time.Minute, took: 50 * time.Second, work: 60 * time.Second,
+	}
+	if advice := slow.advice(); !strings.Contains(advice, "1.2 of 16 cores") ||
+		!strings.Contains(advice, "-Dmapreduce.job.reduces=16 ") {
 		t.Errorf("the advice is %q", advice)
 	}
 	for name, change := range map[string]func(*serialPhase){

@@ -62,8 +62,9 @@ func (e *Engine) Run(ctx context.Context, plan *task.Plan, job *status.Job, watc
 		names = append(names, dir.Name)
 	}
 	j := &jobRun{
-		Plan: plan, settings: s, engine: e, status: job, watcher: watcher, folders: folders, buffer: min(plan.Buffer, e.buffer),
-		store: shuffle.NewStore(e.budget, names, s.codec), logRoom: maxJobLogs,
+		Plan: plan, settings: s, engine: e, status: job, watcher: watcher, folders: folders,
+		buffer: min(plan.Buffer, e.buffer),
+		store:  shuffle.NewStore(e.budget, names, s.codec), logRoom: maxJobLogs,
 	}
 	var runs []*shuffle.Run
 	defer func() {

@@ -46,7 +46,9 @@ type counterNames struct{ launched, failed, killed, millis counters.Name }
 
 var (
 	mapNames    = counterNames{counters.LaunchedMaps, counters.FailedMaps, counters.KilledMaps, counters.MapMillis}
-	reduceNames = counterNames{counters.LaunchedReduces, counters.FailedReduces, counters.KilledReduces, counters.ReduceMillis}
+	reduceNames = counterNames{
+		counters.LaunchedReduces, counters.FailedReduces, counters.KilledReduces, counters.ReduceMillis,
+	}
 )
 
 const tick = 100 * time.Millisecond

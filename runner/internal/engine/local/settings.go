@@ -59,7 +59,8 @@ func readSettings(c *conf.Conf) (settings, error) {
 	r := c.Reader()
 	phase := func(slotsKey *conf.Key[int], keys task.PhaseKeys) phaseSettings {
 		memory := keys.Memory.Read(r) << 20
-		if source, _ := c.Store().Source(keys.Memory.Name); source.Layer <= confstore.SiteFile { // that is the cluster's size for any task
+		if source, _ := c.Store().Source(keys.Memory.Name); source.Layer <= confstore.SiteFile {
+			// That is the cluster's size for any task.
 			memory = 0
 		}
 		return phaseSettings{

@@ -55,7 +55,8 @@ func run(dir string, command []string) error {
 		return err
 	}
 	if s.Program == nil && len(command) > 0 {
-		return errors.New("only a streaming mapper or reducer can be given another command; run this binary under the debugger")
+		return errors.New("only a streaming mapper or reducer can be given another command; run this binary under the " +
+			"debugger")
 	}
 	ctx := context.Background()
 	work, err := fs.NewSystems(conf.New()).Local(filepath.Join(dir, workName))
@@ -166,7 +167,8 @@ func (s *stored) runTask(ctx context.Context, dir string) error {
 	}
 	resources := task.Resources{
 		Output: commit.InPlace(output), Log: os.Stderr, Folder: func() (string, error) { return work, nil },
-		Cores: runtime.GOMAXPROCS(0), Buffer: plan.Buffer, Spills: shuffle.NewStore(shuffle.NewBudget(plan.Buffer), []string{dir}, nil),
+		Cores: runtime.GOMAXPROCS(0), Buffer: plan.Buffer, Spills: shuffle.NewStore(shuffle.NewBudget(plan.Buffer),
+			[]string{dir}, nil),
 	}
 	defer resources.Spills.Close()
 	if s.ID.Reduce {

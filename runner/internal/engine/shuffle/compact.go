@@ -12,7 +12,9 @@ import (
 
 // Compact merges neighbouring runs until at most factor of them are on disk, or fewer if their records are long.
 // It returns the runs that stand afterwards, after a failure too.
-func (s *Store) Compact(ctx context.Context, runs []*Run, factor int, resources Resources, set *counters.Set) ([]*Run, error) {
+func (s *Store) Compact(
+	ctx context.Context, runs []*Run, factor int, resources Resources, set *counters.Set,
+) ([]*Run, error) {
 	for {
 		width, atOnce := factor, resources.Cores
 		if fitting := widthThatFits(runs, resources.Memory); fitting < factor {

@@ -59,7 +59,9 @@ func (m *merger) advance(i int) head {
 	}
 	key := source.Key()
 	first, second := mem.Load16(key)
-	return head{bits.ReverseBytes64(first), bits.ReverseBytes64(second)&^0xffffff | uint64(min(len(key), headLonger))<<16 | uint64(i)}
+	return head{
+		bits.ReverseBytes64(first), bits.ReverseBytes64(second)&^0xffffff | uint64(min(len(key), headLonger))<<16 | uint64(i),
+	}
 }
 
 // before returns 1 if a comes before b, and else 0.

@@ -67,11 +67,14 @@ func TestShuffleIsAStableSort(t *testing.T) {
 		var want []record
 		for size := 0; size < []int{2 << 10, 4 << 20}[seed%2]; size += len(want[len(want)-1].key) + 60 {
 			key := newKey()
-			want = append(want, record{raw.PartitionOf(writable.HashBytes([]byte(key)), reducers), key, fmt.Sprintf("%050d", len(want))})
+			want = append(want, record{
+				raw.PartitionOf(writable.HashBytes([]byte(key)), reducers), key, fmt.Sprintf("%050d", len(want)),
+			})
 		}
 		const budgetSize = 1 << 20
 		budget := NewBudget(budgetSize)
-		store := NewStore(budget, []string{t.TempDir(), t.TempDir()}, []*format.Compression{nil, new(format.CompressionOf(".snappy"))}[r.IntN(2)])
+		store := NewStore(budget, []string{t.TempDir(), t.TempDir()},
+			[]*format.Compression{nil, new(format.CompressionOf(".snappy"))}[r.IntN(2)])
 		var runs []*Run
 		for task := range slices.Chunk(want, len(want)/3+1) {
 			runs = append(runs, collect(t, store, reducers, 0.1+0.9*r.Float64(), task)...)

@@ -143,7 +143,9 @@ func (s *sorter) breakTie(entries []entry, depth int) {
 	}
 	depth += windowBytes
 	if depth > deepKey { // comparing is quicker now, and bounds the recursion
-		slices.SortStableFunc(entries, func(a, b entry) int { return bytes.Compare(a.key(s.pages)[depth:], b.key(s.pages)[depth:]) })
+		slices.SortStableFunc(entries, func(a, b entry) int {
+			return bytes.Compare(a.key(s.pages)[depth:], b.key(s.pages)[depth:])
+		})
 		return
 	}
 	fetch(s.pages, entries)

@@ -74,7 +74,8 @@ func (c *Collector) combine(w *runWriter, p int, blocks raw.Blocks) error {
 	in := raw.NewGroups(c.task, blocks, nil)
 	err := c.job.Combine(c.task, in, func(key, value []byte) {
 		if bytes.Compare(key, last) < 0 {
-			c.task.Fail(raw.Permanent(fmt.Errorf("the combiner emitted the key %.100q after %.100q; it must keep the keys in order",
+			c.task.Fail(raw.Permanent(fmt.Errorf("the combiner emitted the key %.100q after %.100q; it must keep the keys in "+
+				"order",
 				c.job.KeyText(key), c.job.KeyText(last))))
 		}
 		last, record = append(last[:0], key...), raw.AppendRecord(record[:0], key, value)

@@ -20,8 +20,10 @@ import (
 
 // The keys behind Streaming's -cacheFile and -cacheArchive, whose bare paths are on the default file system.
 var (
-	CacheFilesKey    = conf.ListKey("mapreduce.job.cache.files", "Side files on the default file system. -cacheFile sets it.")
-	CacheArchivesKey = conf.ListKey("mapreduce.job.cache.archives", "Side files to unpack from the default file system. -cacheArchive sets it.")
+	CacheFilesKey = conf.ListKey("mapreduce.job.cache.files",
+		"Side files on the default file system. -cacheFile sets it.")
+	CacheArchivesKey = conf.ListKey("mapreduce.job.cache.archives",
+		"Side files to unpack from the default file system. -cacheArchive sets it.")
 )
 
 // A File is a file, folder or archive that every task gets.
@@ -58,7 +60,8 @@ func List(ctx context.Context, c *conf.Conf, systems *fs.Systems) ([]File, error
 			if other, taken := byName[file.Name]; !taken {
 				byName[file.Name], files = file, append(files, file)
 			} else if other != file {
-				return nil, conf.Errorf("the side files %s and %s would both be named %s; give one a #alias", other.Source, file.Source, file.Name)
+				return nil, conf.Errorf("the side files %s and %s would both be named %s; give one a #alias", other.Source,
+					file.Source, file.Name)
 			}
 		}
 	}

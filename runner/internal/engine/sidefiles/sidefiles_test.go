@@ -134,7 +134,9 @@ func TestGoJobReadsSideFiles(t *testing.T) {
 		c.Set(raw.ArchivesKey.Name, archives)
 		return (&runner.Runner{Conf: c}).Run(t.Context(), &runner.Step{Job: tagged, Inputs: []string{"in"}, Output: "out"})
 	}
-	for archives, want := range map[string]string{"pack.zip": `no side file named "ref/tag"`, "absent.zip": "absent.zip does not exist"} {
+	for archives, want := range map[string]string{
+		"pack.zip": `no side file named "ref/tag"`, "absent.zip": "absent.zip does not exist",
+	} {
 		if err := run(archives); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", archives, err)
 		}

@@ -35,7 +35,8 @@ func (f *folders) emit(folder, value []byte) {
 	if len(folder) > maxName {
 		for name := range bytes.SplitSeq(folder, []byte("/")) {
 			if len(name) > maxName {
-				f.outputs.task.Fail(raw.Permanent(fmt.Errorf("the partition %.100q would need a folder's name of over %d bytes", name, maxName)))
+				f.outputs.task.Fail(raw.Permanent(fmt.Errorf("the partition %.100q would need a folder's name of over %d bytes",
+					name, maxName)))
 			}
 		}
 	}

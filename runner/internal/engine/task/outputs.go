@@ -69,7 +69,9 @@ func (o *outputs) newMainPart(suffix string) *part {
 
 func (o *outputs) newPart(out raw.Output) *part {
 	id := o.task.ID
-	return &part{outputs: o, format: out, name: fmt.Sprintf("%s-%s-%05d%s", out.Basename, id.Letter(), id.Task, out.Format.Ext())}
+	return &part{
+		outputs: o, format: out, name: fmt.Sprintf("%s-%s-%05d%s", out.Basename, id.Letter(), id.Task, out.Format.Ext()),
+	}
 }
 
 func (o *outputs) openNamed(name string, schema format.Schema) (raw.Emit, *raw.Output, error) {

@@ -46,7 +46,8 @@ func (in Merged) Open(ctx context.Context) Stream {
 
 func (in Merged) reduce(t *raw.Task, job *raw.Job, out *outputs) (raw.Tally, error) {
 	m := shuffle.NewMerge(in.Runs, in.Partition, in.Resources)
-	if appender, ok := job.Output.Format.(format.Appender); ok && job.Stateless && !job.Output.Partitioned && m.Ranges() > 1 {
+	if appender, ok := job.Output.Format.(format.Appender); ok && job.Stateless && !job.Output.Partitioned &&
+		m.Ranges() > 1 {
 		t.Counters.Add(counters.ReduceShuffleBytes, m.Size)
 		return reduceRanges(t, job, appender, m, out)
 	}
@@ -89,7 +90,9 @@ func (s Streamed) reduce(t *raw.Task, job *raw.Job, out *outputs) (raw.Tally, er
 }
 
 // reduceRanges merges, reduces and formats each range on a core of its own, and leaves only writing in order.
-func reduceRanges(t *raw.Task, job *raw.Job, appender format.Appender, merge *shuffle.Merge, out *outputs) (raw.Tally, error) {
+func reduceRanges(
+	t *raw.Task, job *raw.Job, appender format.Appender, merge *shuffle.Merge, out *outputs,
+) (raw.Tally, error) {
 	tallies := make(chan raw.Tally, 1)
 	tallies <- raw.Tally{}
 	formatted := merge.Start(t.Context(), func(r *shuffle.Range, send func([]byte) bool) error {

@@ -48,7 +48,8 @@ func newSubmission(job *raw.Job, c *conf.Conf) (*submission, error) {
 	task.MapKeys.MayFail.Read(r)
 	task.ReduceKeys.MayFail.Read(r)
 	if task.CompressSpillsKey.Read(r) {
-		if known, err := format.FindCompression(task.SpillCodecKey.Read(r)); err == nil { // any other is for the cluster to know
+		if known, err := format.FindCompression(task.SpillCodecKey.Read(r)); err == nil {
+			// Any other is for the cluster to know.
 			s.keys[task.SpillCodecKey.Name] = known.Class()
 		}
 	}

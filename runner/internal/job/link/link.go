@@ -54,7 +54,8 @@ func keepsAsWritable(from, to reflect.Type) bool {
 	if enc.IsText(to) && to != reflect.TypeFor[enc.Bytes]() {
 		return from.PkgPath() == "" && (from.Name() != "" || record.IsBytes(from))
 	}
-	return class != writable.Text && enc.CheckReadable(to, class) == nil && (class == writable.Null || enc.WritableOf(to) != writable.Null)
+	return class != writable.Text && enc.CheckReadable(to, class) == nil &&
+		(class == writable.Null || enc.WritableOf(to) != writable.Null)
 }
 
 func takesEncodings(w raw.Writing, r raw.Reading) bool {
@@ -119,7 +120,8 @@ func Check(w raw.Writing, written format.Name, r raw.Reading) error {
 
 func mismatch(w raw.Writing, r raw.Reading, remedy string) error {
 	wanted := map[raw.ReadingKind]string{
-		raw.Pairs: fmt.Sprintf("%v and %v", r.Key, r.Value), raw.Rows: "the rows of a table", raw.Records: fmt.Sprint("records of ", r.Value),
+		raw.Pairs: fmt.Sprintf("%v and %v", r.Key, r.Value), raw.Rows: "the rows of a table",
+		raw.Records: fmt.Sprint("records of ", r.Value),
 	}[r.Kind]
 	return fmt.Errorf("the first writes %s and %s, and the second reads %s; %s", w.Key, w.Value, wanted, remedy)
 }
@@ -127,9 +129,11 @@ func mismatch(w raw.Writing, r raw.Reading, remedy string) error {
 func checkText(w raw.Writing, r raw.Reading) error {
 	switch {
 	case r.Kind == raw.Lines || r.Fixed != "":
-	case r.Kind == raw.Pairs && enc.CheckReadable(r.Key, writable.Text) == nil && enc.CheckReadable(r.Value, writable.Text) == nil:
+	case r.Kind == raw.Pairs && enc.CheckReadable(r.Key, writable.Text) == nil &&
+		enc.CheckReadable(r.Value, writable.Text) == nil:
 	case takesEncodings(w, r):
-		return mismatch(w, r, "text would lose the types, so give the first neither an Output, nor a format, nor a reader of lines")
+		return mismatch(w, r,
+			"text would lose the types, so give the first neither an Output, nor a format, nor a reader of lines")
 	case r.Kind == raw.Pairs:
 		return mismatch(w, r, "give both the same types")
 	default:
@@ -147,11 +151,13 @@ func checkSequence(w raw.Writing, r raw.Reading) error {
 		if w.Partitioned {
 			key = reflect.TypeFor[struct{}]()
 		}
-		if enc.CheckReadable(r.Key, enc.WritableOf(key)) == nil && enc.CheckReadable(r.Value, enc.WritableOf(w.Value)) == nil {
+		if enc.CheckReadable(r.Key, enc.WritableOf(key)) == nil &&
+			enc.CheckReadable(r.Value, enc.WritableOf(w.Value)) == nil {
 			return nil
 		}
 	}
-	return mismatch(w, r, "a SequenceFile keeps only text, numbers and bools, and a temporary output with no format keeps any type")
+	return mismatch(w, r,
+		"a SequenceFile keeps only text, numbers and bools, and a temporary output with no format keeps any type")
 }
 
 // checkColumns tries a struct on a row with a value of each column's kind. Text may hold anything, so it is not tried.
@@ -176,7 +182,9 @@ func checkColumns(w raw.Writing, wanted reflect.Type, written format.Name) error
 		case kind != record.Null:
 			target.Set(&record.Value{Kind: kind, Int: 1, Float: 0.5, Time: time.Unix(0, 0)})
 		case contentOf(written) != format.TextRows:
-			target.Begin(map[reflect.Kind]record.Shape{reflect.Map: record.Map, reflect.Slice: record.List, reflect.Array: record.List}[t.Kind()])
+			target.Begin(map[reflect.Kind]record.Shape{
+				reflect.Map: record.Map, reflect.Slice: record.List, reflect.Array: record.List,
+			}[t.Kind()])
 		}
 		if slot.Failure() != nil {
 			err = errors.Join(err, fmt.Errorf("its column %s is a %s, which the field of %s cannot hold", names[i], t, wanted))

@@ -9,7 +9,8 @@ import (
 )
 
 // ErrTwoGoroutines is the failure of a task whose calls of one emit function have overlapped.
-var ErrTwoGoroutines = Permanent(errors.New("emit was called from two goroutines at once; call it from one, or hold a mutex around it"))
+var ErrTwoGoroutines = Permanent(errors.New("emit was called from two goroutines at once; call it from one, or hold " +
+	"a mutex around it"))
 
 type permanent struct{ error }
 
@@ -29,7 +30,8 @@ func IsPermanent(err error) bool {
 		setting *conf.Error
 		data    *format.DataError
 	)
-	return errors.As(err, new(permanent)) || errors.As(err, &setting) || errors.As(err, &data) || errors.Is(err, storage.ErrChanged)
+	return errors.As(err, new(permanent)) || errors.As(err, &setting) || errors.As(err, &data) ||
+		errors.Is(err, storage.ErrChanged)
 }
 
 // A CombinerError is the failure of a streaming job's combiner, and not of its task's own program.

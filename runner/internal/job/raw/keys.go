@@ -19,8 +19,9 @@ var (
 			Accepts("local or yarn").BuiltIn()
 	NameKey = conf.StringKey("mapreduce.job.name", "", "The job's name in reports and in the history.").
 		WhenUnset("its registered name")
-	ReducersKey = conf.IntKey("mapreduce.job.reduces", 1, "The number of reducers. With 0, what the mappers emit is the output.").
-			Between(0, MaxReducers).BuiltIn()
+	ReducersKey = conf.IntKey("mapreduce.job.reduces", 1,
+		"The number of reducers. With 0, what the mappers emit is the output.").
+		Between(0, MaxReducers).BuiltIn()
 	PoisonKey = conf.BoolKey("gomr.job.overwrite.lent", false,
 		"Whether to overwrite each slice that a Go job is lent after its turn, as mrtest does. It is slow.")
 
@@ -34,7 +35,8 @@ var (
 	SortClassKey = conf.StringKey("mapreduce.job.output.key.comparator.class", "",
 		"A streaming job's sort, which may be KeyFieldBasedComparator. A Go job refuses it.").Checked(checkComparator)
 	GroupClassKey = conf.StringKey("mapreduce.job.output.group.comparator.class", "",
-		"A streaming job accepts KeyFieldBasedComparator, which changes nothing, as in Hadoop. A Go job refuses it.").Checked(checkComparator)
+		"A streaming job accepts KeyFieldBasedComparator, which changes nothing, as in Hadoop. A Go job refuses it.").
+		Checked(checkComparator)
 	PartitionClassKey = conf.StringKey("mapreduce.job.partitioner.class", "",
 		"A Go job accepts only HashPartitioner. A streaming job refuses it; pass -partitioner.").Checked(checkPartitioner)
 )

@@ -31,7 +31,9 @@ func NewOutput(c *conf.Conf, name format.Name, schema format.Schema) (Output, er
 	}
 	f, err := t.New(c, schema)
 	_, routes := f.(Router)
-	return Output{Type: t, Format: f, Schema: schema, Basename: cmp.Or(basename, common.BasenameKey.Describe().Default), Lazy: routes}, err
+	return Output{
+		Type: t, Format: f, Schema: schema, Basename: cmp.Or(basename, common.BasenameKey.Describe().Default), Lazy: routes,
+	}, err
 }
 
 // Binary reports whether the format takes Writable payloads.

@@ -12,8 +12,12 @@ const (
 )
 
 func init() {
-	format.RegisterOutput(format.OutputType{Name: NullFormat, Class: "org.apache.hadoop.mapred.lib.NullOutputFormat", New: routedText(routeNowhere)})
-	format.RegisterOutput(format.OutputType{Name: suffixedFormat, Aliases: []string{"SuffixMultipleTextOutputFormat"}, New: routedText(routeBySuffix)})
+	format.RegisterOutput(format.OutputType{
+		Name: NullFormat, Class: "org.apache.hadoop.mapred.lib.NullOutputFormat", New: routedText(routeNowhere),
+	})
+	format.RegisterOutput(format.OutputType{
+		Name: suffixedFormat, Aliases: []string{"SuffixMultipleTextOutputFormat"}, New: routedText(routeBySuffix),
+	})
 }
 
 // A Router is an output format that spreads a task's records over several files, each of which is made with its first

@@ -15,7 +15,10 @@ import (
 func randomInt(r *rand.Rand) int64 { return int64(r.Uint64())>>r.IntN(64) + int64(r.IntN(3)-1) }
 
 func randomFloat(r *rand.Rand) float64 {
-	return []float64{0, float64(r.IntN(600)-300) / 4, -1, math.Inf(1), math.Inf(-1), math.SmallestNonzeroFloat64, r.NormFloat64(), r.NormFloat64() * 1e300}[r.IntN(8)]
+	return []float64{
+		0, float64(r.IntN(600)-300) / 4, -1, math.Inf(1), math.Inf(-1), math.SmallestNonzeroFloat64, r.NormFloat64(),
+		r.NormFloat64() * 1e300,
+	}[r.IntN(8)]
 }
 
 func randomText(r *rand.Rand) string {
@@ -82,7 +85,8 @@ func TestEncodingsKeepOrder(t *testing.T) {
 		func(a, b shortestFirst) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
 	checkOrder(t, randomComposite, func(a, b composite) int {
 		return cmp.Or(cmp.Compare(b.Name, a.Name), cmp.Compare(fmt.Sprint(a.Flag), fmt.Sprint(b.Flag)),
-			cmp.Compare(b.Inner.Small, a.Inner.Small), cmp.Compare(a.Inner.Tag[0], b.Inner.Tag[0]), bytes.Compare(a.Blob, b.Blob),
+			cmp.Compare(b.Inner.Small, a.Inner.Small), cmp.Compare(a.Inner.Tag[0], b.Inner.Tag[0]),
+			bytes.Compare(a.Blob, b.Blob),
 			cmp.Compare(b.Score, a.Score), cmp.Compare(b.Count, a.Count), bytes.Compare(a.Last, b.Last))
 	})
 }

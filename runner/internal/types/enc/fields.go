@@ -94,7 +94,8 @@ func bindKind(v reflect.Value, at place) (field, error) {
 	case record.IsBytes(v.Type()):
 		return textField(record.Pointer[[]byte](v), at), nil
 	case !at.isValue:
-		return field{}, fmt.Errorf("type %s has no order; use numbers, bool, string, []byte, time.Time, or arrays or structs of them, or implement mr.CustomKey", v.Type())
+		return field{}, fmt.Errorf("type %s has no order; use numbers, bool, string, []byte, time.Time, or arrays or "+
+			"structs of them, or implement mr.CustomKey", v.Type())
 	case kind == reflect.Slice:
 		return sliceField(v, at)
 	case kind == reflect.Map:

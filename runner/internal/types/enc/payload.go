@@ -60,7 +60,8 @@ func CheckReadable(t reflect.Type, from writable.Type) error {
 	switch kind, bits := t.Kind(), from.Bits(); {
 	case IsText(t), t == reflect.TypeFor[struct{}](), kind == reflect.Bool && from == writable.Boolean:
 	case reflect.Int <= kind && kind <= reflect.Int64 && from.IsInteger() && bits <= t.Bits():
-	case (kind == reflect.Float32 || kind == reflect.Float64) && (from == writable.Float || from == writable.Double) && bits <= t.Bits():
+	case (kind == reflect.Float32 || kind == reflect.Float64) && (from == writable.Float || from == writable.Double) &&
+		bits <= t.Bits():
 	default:
 		return fmt.Errorf("the input holds %s where the job wants %s", from, t)
 	}

@@ -58,7 +58,8 @@ func appendValue(path, value []byte) []byte {
 	return appendEscaped(path, value)
 }
 
-// appendEscaped escapes what Hive's FileUtils.escapePathName does, and also bytes that are not UTF-8, which HDFS refuses.
+// appendEscaped escapes what Hive's FileUtils.escapePathName does, and also bytes that are not UTF-8, which HDFS
+// refuses.
 func appendEscaped(path, text []byte) []byte {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)

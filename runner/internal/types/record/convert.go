@@ -213,7 +213,8 @@ func (v *Value) asWhole() (*big.Int, bool) {
 	const longest = 400 // a float's range, and a bound on the work
 	f, isNumber := v.asFloat()
 	text := v.text()
-	if isNumber && len(text) < longest && (f == 0 && !bytes.ContainsAny(text, "eE") || 1 <= math.Abs(f) && math.Abs(f) < 1e20) {
+	if isNumber && len(text) < longest && (f == 0 && !bytes.ContainsAny(text, "eE") || 1 <= math.Abs(f) &&
+		math.Abs(f) < 1e20) {
 		if exact, ok := new(big.Rat).SetString(string(text)); ok && exact.IsInt() {
 			return exact.Num(), true
 		}
@@ -251,7 +252,8 @@ func (v *Value) asBool() (value, ok bool) {
 }
 
 var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04",
+	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05Z0700",
+	"2006-01-02T15:04",
 	"2006-01-02T15:04:05 Z0700", "2006-01-02T15:04:05 UTC",
 }
 

@@ -116,7 +116,8 @@ func Columns(key, value reflect.Value, tag string) ([]Column, error) {
 		}
 	}
 	if len(columns) == 0 {
-		return nil, fmt.Errorf("the output would have no column, since neither %s nor %s has an exported field", key.Type(), value.Type())
+		return nil, fmt.Errorf("the output would have no column, since neither %s nor %s has an exported field", key.Type(),
+			value.Type())
 	}
 	return columns, nil
 }

@@ -179,9 +179,11 @@ func (s *Slot) Fields(names []string) ([]Target, error) {
 		case len(exact) == 1:
 			targets[exact[0]] = field
 		case len(exact) > 1:
-			return nil, field.located(fmt.Errorf("both %q and %q could be meant; give it a tag with just one name", names[exact[0]], names[exact[1]]))
+			return nil, field.located(fmt.Errorf("both %q and %q could be meant; give it a tag with just one name",
+				names[exact[0]], names[exact[1]]))
 		case !field.MayBeAbsent():
-			return nil, field.located(fmt.Errorf("the file has no such column, only %s; if some files lack it, %s", listed(names), Remedy))
+			return nil, field.located(fmt.Errorf("the file has no such column, only %s; if some files lack it, %s",
+				listed(names), Remedy))
 		}
 	}
 	return targets, nil
@@ -234,7 +236,8 @@ func (s *Slot) has(shape Shape) bool {
 }
 
 func (s *Slot) misfit(shape Shape) error {
-	return fmt.Errorf("%s does not fit %s", [...]string{Struct: "an object", List: "a list", Map: "a map"}[shape], s.value.Type())
+	return fmt.Errorf("%s does not fit %s", [...]string{Struct: "an object", List: "a list", Map: "a map"}[shape],
+		s.value.Type())
 }
 
 // Begin is Target's.

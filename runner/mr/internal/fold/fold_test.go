@@ -33,9 +33,12 @@ func zipfKeys(r *rand.Rand, n int, distinct uint64) (keys []string) {
 func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 2))
-		task, got, want := newTask(t, []int{64 << 10, 1 << 20, 32 << 20}[seed%3]), map[string][]uint32{}, map[string][]uint32{}
+		task, got, want := newTask(t, []int{64 << 10, 1 << 20, 32 << 20}[seed%3]), map[string][]uint32{},
+			map[string][]uint32{}
 		var packs, packBytes, bytes int64
-		g := NewGatherer(task, func(v uint32) []byte { return binary.BigEndian.AppendUint32(nil, v) }, func(key, pack []byte) {
+		g := NewGatherer(task, func(v uint32) []byte {
+			return binary.BigEndian.AppendUint32(nil, v)
+		}, func(key, pack []byte) {
 			packs, packBytes = packs+1, packBytes+int64(len(key)+len(pack))
 			for len(pack) > 0 {
 				value, count, rest := Unpack(pack)
@@ -56,7 +59,8 @@ func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 			t.Fatalf("seed %d: the packs do not hold the values", seed)
 		}
 		counted := task.Counters.Values()
-		if counted.Get(counters.MapOutputRecords)+packs != int64(len(keys)) || counted.Get(counters.MapOutputBytes)+packBytes != bytes {
+		if counted.Get(counters.MapOutputRecords)+packs != int64(len(keys)) ||
+			counted.Get(counters.MapOutputBytes)+packBytes != bytes {
 			t.Errorf("seed %d: with %d packs of %d bytes, the counters are %v", seed, packs, packBytes, counted)
 		}
 		if len(want) < 10 && task.Buffer > 1<<20 && packs > int64(len(keys))/100 {

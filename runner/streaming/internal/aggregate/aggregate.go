@@ -31,7 +31,8 @@ const (
 )
 
 var names = [...]string{
-	"LongValueSum", "LongValueMax", "LongValueMin", "DoubleValueSum", "StringValueMax", "StringValueMin", "UniqValueCount", "ValueHistogram",
+	"LongValueSum", "LongValueMax", "LongValueMin", "DoubleValueSum", "StringValueMax", "StringValueMin", "UniqValueCount",
+	"ValueHistogram",
 }
 
 // Cut returns the function that a key names, and the rest of the key.
@@ -43,7 +44,8 @@ func Cut(key []byte) (Function, []byte, error) {
 			}
 		}
 	}
-	return 0, nil, fmt.Errorf("a key for -reducer aggregate must start with a function and a colon; there are %s", strings.Join(names[:], ", "))
+	return 0, nil, fmt.Errorf("a key for -reducer aggregate must start with a function and a colon; there are %s",
+		strings.Join(names[:], ", "))
 }
 
 var one = []byte("1")

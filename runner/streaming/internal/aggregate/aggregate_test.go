@@ -43,7 +43,9 @@ func TestReports(t *testing.T) {
 
 // FuzzDoubles compares parseDouble with the grammar in the documentation of Java's Double.valueOf.
 func FuzzDoubles(f *testing.F) {
-	for _, seed := range []string{" -1.5e3d ", "+NaN", "-Infinity", "inf", "0x1.8p1", "1_0", "1e999", ".5", "NaNd", "\x011\u00a0", "1_0e999"} {
+	for _, seed := range []string{
+		" -1.5e3d ", "+NaN", "-Infinity", "inf", "0x1.8p1", "1_0", "1e999", ".5", "NaNd", "\x011\u00a0", "1_0e999",
+	} {
 		f.Add(seed)
 	}
 	java := regexp.MustCompile(`^[\x00-\x20]*[+-]?(NaN|Infinity|((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|` +

@@ -81,7 +81,8 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		stderr: stream{fd: fds[4], take: spec.Stderr, maxLine: BlockSize / 2, cut: true},
 	}
 	if err == nil {
-		err = errors.Join(unix.SetNonblock(p.stdin, true), unix.SetNonblock(p.stdout.fd, true), unix.SetNonblock(p.stderr.fd, true))
+		err = errors.Join(unix.SetNonblock(p.stdin, true), unix.SetNonblock(p.stdout.fd, true),
+			unix.SetNonblock(p.stderr.fd, true))
 	}
 	if err == nil {
 		// Even cat takes this long to empty a full pipe.
@@ -104,7 +105,9 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 }
 
 func spawn(spec Spec, files []uintptr) (int, error) {
-	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: append(slices.Clip(spec.Env), mark()), Files: files, Sys: &syscall.SysProcAttr{Setsid: true}}
+	attr := &syscall.ProcAttr{
+		Dir: spec.Dir, Env: append(slices.Clip(spec.Env), mark()), Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+	}
 	pid, err := syscall.ForkExec(spec.Path, spec.Args, attr)
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line, which Java and the shells give to sh
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", spec.Path}, spec.Args[1:]...), attr)

@@ -77,7 +77,8 @@ func (w *watcher) start() (err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of a signal to this process's group
 	if err := cmd.Start(); err != nil {
 		_ = pipe.Close()
-		return fmt.Errorf("start the process that ends the tasks' children: %v", err) //nolint:errorlint // not the command's fault
+		// The cause is not wrapped, since it is no fault of the command's.
+		return fmt.Errorf("start the process that ends the tasks' children: %v", err)
 	}
 	go func() { _ = cmd.Wait() }()
 	w.pipe = pipe

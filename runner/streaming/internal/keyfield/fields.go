@@ -59,7 +59,8 @@ func Parse(options, separator string) (f Fields, ignored []string, err error) {
 }
 
 func parseSpec(word string) (spec, error) {
-	m := regexp.MustCompile(`^-k(\d{1,9})(?:\.(0*[1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`).FindStringSubmatch(word)
+	m := regexp.MustCompile(`^-k(\d{1,9})(?:\.(0*[1-9]\d{0,8}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`).
+		FindStringSubmatch(word)
 	if m == nil {
 		return spec{}, fmt.Errorf("%s is not of the form -kFIELD[.CHAR][nr][,FIELD[.CHAR][nr]]", word)
 	}

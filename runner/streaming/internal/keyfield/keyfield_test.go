@@ -24,7 +24,8 @@ func parse(t *testing.T, options string) Fields {
 func TestOrder(t *testing.T) {
 	huge := strings.Repeat("9", 130)
 	for options, ascending := range map[string][]string{
-		"-n":            {"", "-1" + huge, "-" + huge, "-10", "-1.25", "-1.2", "-1", "-0.5", "-0", "0.0", "a", "b", ".5", "05", "5", "5.01", "40", huge},
+		"-n": {"", "-1" + huge, "-" + huge, "-10", "-1.25", "-1.2", "-1", "-0.5", "-0", "0.0", "a", "b", ".5",
+			"05", "5", "5.01", "40", huge},
 		"-r":            {"\xff", "b", "a\x01", "a\x00", "a", ""},
 		"-k2,2":         {"z", "z::x", "y:\x00", "x:\x01", "a:b", "b:b"},
 		"-k2,2nr -k1,1": {"a:10", "a:9.0", "b:9", "c:9.00", "a:-1", "a"},

@@ -65,7 +65,8 @@ func (w *FS) SetACL(ctx context.Context, name, acl string) error {
 
 func (w *FS) EditACL(ctx context.Context, name string, change storage.ACLChange, entries string) error {
 	op := map[storage.ACLChange]string{
-		storage.ModifyEntries: "MODIFYACLENTRIES", storage.RemoveEntries: "REMOVEACLENTRIES", storage.ReplaceEntries: "SETACL",
+		storage.ModifyEntries: "MODIFYACLENTRIES", storage.RemoveEntries: "REMOVEACLENTRIES",
+		storage.ReplaceEntries:   "SETACL",
 		storage.RemoveDefaultACL: "REMOVEDEFAULTACL", storage.RemoveACL: "REMOVEACL",
 	}[change]
 	return w.do(ctx, "setfacl", put(op, name, "aclspec", entries))

@@ -79,7 +79,8 @@ func TestRecordedReplies(t *testing.T) {
 	web := cluster.WebRoot(t).FS.(*webhdfs.FS)
 	sum := Must(web.Checksum(ctx, "/d/f"))
 	got := []any{
-		Must(web.ACL(ctx, "/d")), Must(web.Mark(ctx, "/d")), Must(web.Summary(ctx, "/d")), Must(storage.SpaceOf(ctx, fs.Path{FS: web, Name: "/"})),
+		Must(web.ACL(ctx, "/d")), Must(web.Mark(ctx, "/d")), Must(web.Summary(ctx, "/d")),
+		Must(storage.SpaceOf(ctx, fs.Path{FS: web, Name: "/"})),
 		Must(web.TrashInterval(ctx)), Must(web.LiveReplicas(ctx, "/d/f")), Must(web.IsBeingWritten(ctx, "/d/f")),
 		fmt.Sprintf("%s %x", sum.Algorithm, sum.Bytes), Must(web.List(ctx, "/d")),
 	}

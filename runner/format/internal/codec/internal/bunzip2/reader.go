@@ -60,7 +60,8 @@ func (r *Reader) ResetSplit(src io.Reader, start, end int64) {
 	}
 	*r = Reader{
 		Parallel: r.Parallel, block: block{data: r.block.data[:0], counts: r.block.counts[:0]},
-		window: window{src: src, data: data, marks: marks, base: start, scanned: start}, searching: start > 0, end: max(end, afterFirstMark),
+		window: window{src: src, data: data, marks: marks, base: start, scanned: start}, searching: start > 0,
+		end: max(end, afterFirstMark),
 	}
 	r.in.src = &r.window
 }

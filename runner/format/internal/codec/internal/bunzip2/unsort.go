@@ -1,7 +1,7 @@
 package bunzip2
 
-// Inverting the Burrows-Wheeler transform is a walk along links, each step of which misses the cache. So the walk is cut
-// wherever it meets one of some evenly spread entries, and several of the parts are walked side by side.
+// Inverting the Burrows-Wheeler transform is a walk along links, each step of which misses the cache. So the walk is
+// cut wherever it meets one of some evenly spread entries, and several of the parts are walked side by side.
 const (
 	lanes   = 8
 	cutBits = 12 // one entry in 4,096 starts a part
