@@ -65,7 +65,7 @@ func (c *Conn) open(ctx context.Context, user *login.User) error {
 			who.UserInfo.RealUser = user.Name
 		}
 	}
-	_, err = c.Write(c.packet(commonpb.ContextCallID, commonpb.NoRetryCount, pb.Encode(who)))
+	err = c.send(c.packet(commonpb.ContextCallID, commonpb.NoRetryCount, pb.Encode(who)))
 	if err != nil || service.FirstCall == "" {
 		return err
 	}
@@ -91,7 +91,7 @@ func (c *Conn) call(id, retries int32, method string, request []byte) ([]byte, e
 	target := commonpb.RequestHeader{
 		MethodName: method, DeclaringClassProtocolName: c.client.service.Protocol, ClientProtocolVersion: 1,
 	}
-	if _, err := c.Write(c.packet(id, retries, pb.Encode(target), request)); err != nil {
+	if err := c.send(c.packet(id, retries, pb.Encode(target), request)); err != nil {
 		return nil, err
 	}
 	reply, err := readReply(c)
@@ -99,6 +99,18 @@ func (c *Conn) call(id, retries int32, method string, request []byte) ([]byte, e
 		c.Break()
 	}
 	return reply, err
+}
+
+// send prefers a daemon's reason for hanging up to the failure of the write. One that refuses a login does not wait
+// for the packets that follow.
+func (c *Conn) send(packet []byte) error {
+	_, err := c.Write(packet)
+	if broken, ok := errors.AsType[*LinkError](err); ok && !broken.Silent {
+		if _, refusal := readReply(c); isFatal(refusal) {
+			return refusal
+		}
+	}
+	return err
 }
 
 // packet frames a header and encoded messages: each after its size, and all after their total size.

@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"cmp"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +13,9 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
 	"github.com/jcmturner/gokrb5/v8/types"
 
+	"gomr/runner/internal/fstest"
 	"gomr/runner/internal/hadoop/commonpb"
+	"gomr/runner/internal/hadoop/pb"
 	"gomr/runner/internal/ipc/ipctest"
 )
 
@@ -154,4 +157,17 @@ func TestKerberosTakesTheStrongestProtection(t *testing.T) {
 	if plain, err := sealer.Unwrap(slices.Concat(header, encrypted.Cipher)); err != nil || string(plain) != "reply" {
 		t.Errorf("the reply is %q, %v", plain, err)
 	}
+}
+
+// A daemon refuses a login as soon as it has the first bytes, and hangs up while the client is still writing.
+func TestARefusalIsHeardThoughTheWriteFails(t *testing.T) {
+	ipctest.UseName(t, "ann")
+	daemon := ipctest.Listen(t, func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 7))
+		refusal := commonpb.RPCResponseHeader{Status: commonpb.RPCFatal, ErrorMsg: "not without proof"}
+		_, _ = conn.Write(ipctest.Sized(pb.AppendDelimited(nil, refusal)))
+	})
+	moreThanSocketsHold := text{strings.Repeat("x", 16<<20)}
+	_, err := Call(t.Context(), newClient(t, at(daemon.Address)), echo, moreThanSocketsHold)
+	fstest.WantErr(t, err, nil, "not without proof")
 }
