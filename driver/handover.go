@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os/signal"
-	"slices"
+	"strconv"
 	"strings"
 
 	"gomr/conf"
@@ -75,11 +75,26 @@ func (d *driver) handOverWhole(why error) error {
 	if client == "" {
 		return why
 	}
-	options := d.args
-	if end := slices.Index(options, "--"); end >= 0 {
-		options = options[:end]
+	return d.handOver(client, asksForDryRun(d.args, o.environment.dryRun), why)
+}
+
+// asksForDryRun finds the option among words that cannot be parsed as a whole.
+func asksForDryRun(args []string, byDefault bool) bool {
+	dryRun := byDefault
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		switch name, value, hasValue := strings.Cut(arg, "="); {
+		case name != "--dry-run" && name != "-dry-run":
+		case hasValue:
+			on, err := strconv.ParseBool(value)
+			dryRun = on || err != nil
+		default:
+			dryRun = true
+		}
 	}
-	return d.handOver(client, o.environment.dryRun || slices.Contains(options, "--dry-run"), why)
+	return dryRun
 }
 
 // checkIgnored refuses a job whose own settings ask for what only Hadoop does. Those of the site files get a

@@ -18,6 +18,18 @@ type reader struct {
 	index int
 }
 
+// reading says what the reader's job takes. It is not known beforehand for a job that has no signature.
+func (r reader) reading() (reading raw.Reading, known bool) {
+	signature := r.node.signature()
+	if signature == nil {
+		return raw.Reading{}, false
+	}
+	return signature.Reading(r.index), true
+}
+
+// readsWholeOutput is false for a reader that picks files by name, which may be a named output of other types.
+func (r reader) readsWholeOutput() bool { return strings.Trim(r.name, "/*") == "" }
+
 // connect settles the formats in which the nodes hand their records on.
 func (g *graph) connect() error {
 	readers := map[*node][]reader{}
@@ -50,41 +62,54 @@ var formatOf = map[link.Form]format.Name{link.AsWritables: format.Sequence, link
 
 func (n *node) signature() *raw.Signature { return n.Job.Signature(cmp.Or(n.Conf, n.graph.Conf)) }
 
+// handTo settles the format in which the node writes, and checks that each of its readers can read that.
 func (n *node) handTo(readers []reader) error {
 	if len(readers) == 0 {
 		return nil
 	}
-	own := n.signature()
-	if own == nil {
+	signature := n.signature()
+	if signature == nil {
 		return nil
 	}
-	readings, known := make([]raw.Reading, len(readers)), make([]bool, len(readers))
-	for i, r := range readers {
-		if signature := r.node.signature(); signature != nil {
-			readings[i], known[i] = signature.Reading(r.index), true
-		}
+	writing := signature.Writing
+	if n.Output == "" && !writing.Fixed {
+		n.format = n.intermediateFormat(writing, readers)
 	}
-	w := own.Writing
-	wantsText := n.Read != nil && !slices.ContainsFunc(readings, func(r raw.Reading) bool {
-		return link.Check(w, format.Text, r) != nil
-	})
-	if n.Output == "" && !w.Fixed && !wantsText {
-		n.format = formatOf[link.Choose(w, readings)]
-	}
-	written := cmp.Or(n.format, w.Format, format.Text)
-	for i, r := range readers {
-		if !known[i] {
-			continue
-		}
-		r.format = link.Pass(written, readings[i])
-		if r.name != "" && strings.Trim(r.name, "/*") != "" { // it may be a named output, of other types
-			continue
-		}
-		if err := link.Check(w, written, readings[i]); err != nil {
+	written := cmp.Or(n.format, writing.Format, format.Text)
+	for _, r := range readers {
+		if err := r.accept(writing, written); err != nil {
 			return conf.Errorf("job %s cannot feed job %s: %w", n.Job.Name(), r.node.Job.Name(), err)
 		}
 	}
 	return nil
+}
+
+// intermediateFormat chooses the format of a result that is not kept, or returns "" to leave the job's own.
+func (n *node) intermediateFormat(writing raw.Writing, readers []reader) format.Name {
+	var readings []raw.Reading
+	textWillDo := true
+	for _, r := range readers {
+		reading, _ := r.reading()
+		readings = append(readings, reading)
+		textWillDo = textWillDo && link.Check(writing, format.Text, reading) == nil
+	}
+	if n.Read != nil && textWillDo { // the program reads the files too, and expects text
+		return ""
+	}
+	return formatOf[link.Choose(writing, readings)]
+}
+
+// accept sets the format in which the reader opens the files, or says why their records do not fit its job.
+func (r reader) accept(writing raw.Writing, written format.Name) error {
+	reading, known := r.reading()
+	if !known {
+		return nil
+	}
+	r.format = link.Pass(written, reading)
+	if !r.readsWholeOutput() {
+		return nil
+	}
+	return link.Check(writing, written, reading)
 }
 
 // setFormats gives the job what connect has settled.

@@ -71,7 +71,8 @@ type Runner struct {
 	Conf *conf.Conf
 	// Watcher, if set, follows the jobs.
 	Watcher status.Watcher
-	// Overwrite lets a new result replace an older one, on success only. The new one is closed to whoever that was.
+	// Overwrite lets a new result replace an older one, on success only. The new one is open to nobody who could not
+	// read the older one.
 	Overwrite bool
 	// DryRun plans the jobs and runs nothing.
 	DryRun bool

@@ -52,9 +52,11 @@ func TestWhatGomrLacksIsHandedOver(t *testing.T) {
 		if got, want := p.stdout.String()+p.stderr.String(), "real "+args+"\npiped\n"; got != want {
 			t.Errorf("%s printed %q", command, got)
 		}
-		if said := s.shell(command +
-			" --dry-run").wait(0).stdout.String(); !regexp.MustCompile(`^run by:   /.*\nbecause:  .+\n$`).MatchString(said) {
-			t.Errorf("a dry run of %s printed %q", command, said)
+		for _, option := range []string{" --dry-run", " -dry-run=true"} {
+			said := s.shell(command + option).wait(0).stdout.String()
+			if !regexp.MustCompile(`^run by:   /.*\nbecause:  .+\n$`).MatchString(said) {
+				t.Errorf("a dry run of %s printed %q", command, said)
+			}
 		}
 	}
 	s.wantEntries(".", "custom.seq", "in", "list", "map.sh")

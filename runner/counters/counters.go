@@ -1,4 +1,7 @@
 // Package counters holds a job's counters, under Hadoop's groups and names.
+//
+// A task counts with its Counter method. After the run, read a built-in counter or one of the job's own from the
+// step's Status.Counters, which are [Values].
 package counters
 
 import (

@@ -5,7 +5,7 @@ import (
 	"gomr/runner/format/internal/codec"
 )
 
-// Compression is one of Hadoop's codecs. The zero value is not at all.
+// Compression is one of Hadoop's codecs. The zero value leaves data as it is.
 type Compression struct{ codec *codec.Codec }
 
 // NewCompression reads the keys that compress a job's output.

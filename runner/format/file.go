@@ -181,7 +181,7 @@ func (f *File) FromTop(read func(whole *File) error) error {
 }
 
 // Shared returns what find says about the whole of a file, such as its header. The splits of the file that one
-// process reads share a single successful call. A format has one such T.
+// process reads share a single successful call. There is one for each type T.
 func Shared[T any](f *File, find func() (T, error)) (T, error) {
 	if f.Split == f.whole() {
 		return find()

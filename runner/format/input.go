@@ -4,7 +4,7 @@
 // [RegisterOutput]. It then works wherever a built-in one does: in ReadAs and WriteAs, in the keys that name a
 // format, and in streaming jobs.
 //
-// To read, a format cuts the input into [Split]s with the [Splitter], and returns the [Records] of an open [File].
+// To read, a format cuts the input into splits with the [Splitter], and returns the [Records] of an open [File].
 // [Lines], [Head] and [Shared] help with text and headers, and a [RecordError] names the bad line. To write, it returns
 // a [RecordWriter], which is often an [AppendWriter] with the job's [Compression].
 //

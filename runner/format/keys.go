@@ -53,6 +53,6 @@ var (
 			BuiltIn()
 	CodecKey = conf.ParsedKey("mapreduce.output.fileoutputformat.compress.codec",
 		"org.apache.hadoop.io.compress.DefaultCodec",
-		"The codec for the part files.", codec.ByName).Accepts(codec.Names + ", or Hadoop's class").
+		"The codec for the part files.", codec.ByName).Accepts(codec.Names() + ", or Hadoop's class").
 		If(conf.IsOn(CompressKey)).BuiltIn()
 )

@@ -28,8 +28,8 @@ type lineReader struct {
 	Lines
 	src   io.Reader
 	file  *File
-	grace int64 // how far after the split's end a line of it may start
-	last  int64 // the last offset at which a line of this split may start
+	reach int64 // how far after the split's end a line of it may start
+	last  int64 // the last offset at which a line of this split may start, or noLines
 
 	block  *block
 	buf    []byte    // the block, or more while a line is longer
@@ -38,37 +38,44 @@ type lineReader struct {
 	marks  mask.Bits // of buf's CRs and LFs
 	eof    bool
 	usual  bool  // lines have the usual endings, and the first has been read
-	offset int64 // of the current line; -1 before a file's first
+	atTop  bool  // the next line is the file's first
+	offset int64 // of the current line
 	err    error
 
 	starts *lineStarts // nil unless the delimiter could overlap itself
 }
 
-// open reads the lines that follow an ending which starts in the split, once that is moved back by shift bytes.
+// noLines stands for the last line's offset in a split in which no line starts.
+const noLines = -1
+
+// open reads the lines of a split. A line belongs to the split that holds the first byte of the line ending before it,
+// and a file's first line to the split at 0. Of "ab\ncd\n" cut at 3, the first split has both lines, since it holds the
+// LF at 2. Splits that are cut between lines, as NLineInputFormat's are, move that rule back by a shift of 1.
 func (format Lines) open(f *File, shift int64) (*lineReader, error) {
-	l := &lineReader{Lines: format, src: f, file: f}
-	start, ending := f.Start-shift, int64(max(len(l.Delimiter), 1))
+	l := &lineReader{Lines: format, src: f, file: f, atTop: f.Start == 0}
+	endingSize := int64(max(len(l.Delimiter), 1))
+	firstEnding := f.Start - shift // the least offset of an ending that the split holds
+	l.reach = endingSize - 1 - shift
+	l.last = min(f.End(), math.MaxInt64-endingSize) + l.reach
+
 	var err error
 	switch {
-	case f.Start == 0:
-		l.offset = -1
+	case l.atTop:
 		l.src, l.base, err = f.Text()
 	case f.isBzip2():
 		l.base = f.Start
 		l.src, err = f.openBlocks(f.Start)
 	default:
-		l.base, err = l.seekToSafeStart(f, start)
+		l.base, err = l.seekToSafeStart(f, firstEnding)
 	}
 	if err != nil {
 		return nil, err
 	}
-	l.grace = ending - 1 - shift
-	l.last = min(f.End(), math.MaxInt64-ending) + l.grace
 	l.block = blocks.Get().(*block)
 	l.buf, l.marks = l.block.text[:0], l.block.marks[:16]
 	clear(l.marks)
-	if f.Start > 0 {
-		l.skipTo(start + ending)
+	if !l.atTop {
+		l.skipTo(firstEnding + endingSize)
 	}
 	return l, nil
 }
@@ -85,8 +92,13 @@ func (l *lineReader) skipTo(offset int64) {
 		}
 		l.starts.add(lineStart)
 		l.pos = l.resumeAt()
-		if l.eof || l.base+int64(l.pos) > l.last || !l.fill() && l.err != nil {
-			l.last = -1
+		if l.eof || l.base+int64(l.pos) > l.last {
+			l.last = noLines
+			return
+		}
+		l.fill()
+		if l.err != nil {
+			l.last = noLines
 			return
 		}
 	}
@@ -148,8 +160,8 @@ func (l *lineReader) Next() ([]byte, bool) {
 }
 
 func (l *lineReader) nextOfAnyKind() ([]byte, bool) {
-	if l.offset < 0 { // the first line starts at 0 even behind a byte order mark
-		l.offset = 0
+	if l.atTop { // the first line starts at 0 even behind a byte order mark
+		l.offset, l.atTop = 0, false
 	} else {
 		l.offset = l.base + int64(l.pos)
 		if l.offset > l.last {
@@ -191,8 +203,8 @@ func (l *lineReader) readToEnding() (end, next int) {
 	return len(l.buf), len(l.buf)
 }
 
-// fill moves the unread bytes to the front of buf and reads more. It reports whether more may follow.
-func (l *lineReader) fill() bool {
+// fill moves the unread bytes to the front of buf and reads more.
+func (l *lineReader) fill() {
 	unread := l.buf[l.pos:]
 	switch {
 	case len(unread) == cap(l.buf):
@@ -215,7 +227,7 @@ func (l *lineReader) fill() bool {
 	l.buf = l.buf[:held+n]
 	if l.file.blocks != nil {
 		if size, known := l.file.blocks.Own(); known {
-			l.last = l.file.Start + size + l.grace
+			l.last = l.file.Start + size + l.reach
 		}
 	}
 	l.marks = l.marks.Mark(l.buf, marked, mask.Set{'\n', '\n', '\r', '\r'})
@@ -223,7 +235,6 @@ func (l *lineReader) fill() bool {
 	if !l.eof {
 		l.err = err
 	}
-	return err == nil
 }
 
 // moveTo makes buf the empty buffer with kept appended, and frees the one that a long line needed.

@@ -64,7 +64,7 @@ func (p Path) Unwrapped() Path {
 
 // A Renamer has real folders, and moves a file or folder in one atomic step.
 type Renamer interface {
-	// Mkdir makes one folder, which must not exist yet. On HDFS it is no lock: use a Claimer.
+	// Mkdir makes one folder, which must not exist yet. On HDFS two callers may both succeed.
 	Mkdir(ctx context.Context, name string) error
 	// Rename fails with os.ErrExist if to exists.
 	Rename(ctx context.Context, from, to string) error

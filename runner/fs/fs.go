@@ -5,7 +5,7 @@
 // methods read, write, list and rename. [Glob] expands a pattern, and a [Walker] goes through a tree.
 //
 // The rest is for file systems themselves. One implements [FS], and [Renamer] if it has real folders, and gets its
-// scheme from [Register].
+// scheme from [Register]. Jobs can then read from it. Only gomr's own file systems can hold a job's output.
 package fs
 
 import (

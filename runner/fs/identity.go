@@ -19,6 +19,7 @@ func (e Entry) Identities() []Identity {
 	if p.IsLocal() {
 		return []Identity{{device: e.Device, id: e.ID}}
 	}
+	// The scheme is left out because s3, s3a and s3n name one store. A further store needs to be told apart here.
 	_, place, _ := strings.Cut(p.URI(), ":")
 	if p.IsObjectStore() || e.ID == "" {
 		return []Identity{{place: place}}

@@ -16,8 +16,8 @@ import (
 
 // A Scheme is a kind of file system, such as hdfs.
 type Scheme struct {
-	// Open returns the file system at an authority, which is not empty. It should not connect yet. If the result is
-	// an io.Closer, Systems closes it.
+	// Open returns the file system at an authority, which is empty only with MayLackAuthority. It should not
+	// connect yet. If the result is an io.Closer, Systems closes it.
 	Open func(s *Systems, authority string) (FS, error)
 	// Identify, if set, returns the same text for all spellings of one authority, so that their paths compare equal.
 	Identify func(c *conf.Conf, authority string) (string, error)
@@ -95,7 +95,7 @@ func (s *Systems) Local(name string) (Path, error) {
 	return s.resolve(name, u)
 }
 
-// Close ends the connections, and interrupts whatever waits on them. Release claims first.
+// Close ends the connections, and interrupts whatever waits on them.
 func (s *Systems) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

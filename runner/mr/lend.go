@@ -80,6 +80,10 @@ func (l *loan) copyBytes(v reflect.Value) {
 		for _, field := range v.Fields() {
 			l.copyBytes(field)
 		}
+	case v.Kind() == reflect.Array:
+		for i := range v.Len() {
+			l.copyBytes(v.Index(i))
+		}
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		v.SetBytes(slices.Clone(v.Bytes()))
 		l.copies = append(l.copies, v.Bytes())

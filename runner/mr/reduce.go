@@ -135,7 +135,7 @@ func Reduce[K, V, OutK, OutV any](
 	return newJob(m, typed(f), false)
 }
 
-// Only completes a job that has no reducers: what the mapper emits is the output, in input order.
+// Only completes a job that has no reducers: what each map task emits is a part file, in that order.
 func (m Mapping[K, V]) Only() *Job {
 	job := m.Sort().Reducers(0)
 	job.err = cmp.Or(checkValue[K]("key"), checkValue[V]("value")) // nothing is sorted, so the key needs no order

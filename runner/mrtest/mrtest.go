@@ -174,19 +174,26 @@ func (c Case) runOnce(ctx context.Context, settings *conf.Conf, inputs []string)
 }
 
 func (r *Result) read(ctx context.Context, dir fs.Path, main string) error {
-	files, err := dir.List(ctx)
-	for _, file := range files {
+	root, err := dir.Stat(ctx)
+	if err != nil {
+		return err
+	}
+	return fs.Walker{Visit: func(file *fs.Node) error {
+		name, _, numbered := strings.Cut(file.Name, "-")
+		if file.Dir || !numbered {
+			return nil
+		}
 		var text strings.Builder
-		if err := format.Print(ctx, &text, file); err != nil {
+		if err := format.Print(ctx, &text, file.Entry); err != nil {
 			return err
 		}
-		if name, _, numbered := strings.Cut(file.Name, "-"); strings.HasPrefix(file.Name, main+"-") {
+		if strings.HasPrefix(file.Name, main+"-") {
 			r.Output += text.String()
-		} else if numbered {
+		} else {
 			r.Named[name] += text.String()
 		}
-	}
-	return err
+		return nil
+	}}.Walk(ctx, fs.Entry{Path: dir, Info: root})
 }
 
 func compare(want, got *Result) error {

@@ -146,6 +146,17 @@ func TestJobsThatKeepALentSliceFail(t *testing.T) {
 			}
 			return emitAll(keys, emit)
 		}),
+		"arrays": mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
+			buffer := mr.NewBuffer[[1][]byte](t)
+			defer buffer.Close()
+			for line := range lines {
+				buffer.Add([1][]byte{line})
+			}
+			for _, kept := range slices.Collect(buffer.All()) {
+				emit(kept[0], mr.Null{})
+			}
+			return nil
+		}).Only(),
 		"buffer": mr.Map(func(t *mr.Task, lines iter.Seq[[]byte], emit func([]byte, mr.Null)) error {
 			buffer := mr.NewBuffer[[]byte](t)
 			defer buffer.Close()
@@ -159,5 +170,12 @@ func TestJobsThatKeepALentSliceFail(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "lent slice overwritten") {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestPartitionsAreJoinedInNameOrder(t *testing.T) {
+	job := mr.Register("partitions", mr.Reduce(lengths, sum).Partitioned())
+	if got, want := mrtest.Run(t, job, input), "5\n1\n1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,4 +1,7 @@
 // Package status describes a job's run, while it lasts and afterwards.
+//
+// A step's Status is a [Job]: its state, its counters and its tasks. To follow jobs as they run, give the runner a
+// [Watcher].
 package status
 
 import (

@@ -157,7 +157,7 @@ func (r *run) appearsWhole(s *step) bool {
 	return !r.Resumable || isSmall && r.StopAtFailure && s != r.root
 }
 
-// fill brings a folder's entries into it one by one.
+// fill brings a folder's entries into it one by one. If the folder is a result, its _SUCCESS comes last.
 func (r *run) fill(dir *step) {
 	defer func() { r.check(dir, dir.result.release(r.ctx)) }()
 	if !dir.isPending() || !r.try(dir, func() error { return r.makeFolder(dir) }) {
@@ -166,39 +166,44 @@ func (r *run) fill(dir *step) {
 	dir.stage = r.stageFor(dir)
 	defer dir.stage.close()
 
-	endsResult := dir.result != nil && dir.result.changed && dir.result.success != nil
+	var success *step
+	if dir.result != nil && dir.result.changed {
+		success = dir.result.success
+	}
 	var whole, folders []*step
 	for _, entry := range dir.entries {
 		switch {
-		case !entry.isPending() || endsResult && entry == dir.result.success:
+		case !entry.isPending() || entry == success:
 		case r.appearsWhole(entry):
 			whole = append(whole, entry)
 		default:
 			folders = append(folders, entry)
 		}
 	}
+	r.copyEntries(whole, folders)
+	if success != nil && !dir.incomplete.Load() {
+		r.try(dir, func() error { return r.endResult(dir) })
+	}
+
+	isNew := func(s *step) bool { return s.old == nil }
+	hasNewNames := len(whole) > 0 || success != nil || slices.ContainsFunc(folders, isNew)
+	dir.done = !hasNewNames || r.check(dir, r.flush(dir.target))
+}
+
+// copyEntries copies, side by side, the entries that appear whole and the folders that are filled in place.
+func (r *run) copyEntries(whole, folders []*step) {
 	g := r.newGroup()
 	for batch := range r.batches(whole) {
 		g.do(func() { r.publish(batch) })
 	}
-	for _, entry := range folders {
-		if entry.isInnermostResult() {
-			g.do(func() { r.results.in(func() { r.fill(entry) }) })
+	for _, folder := range folders {
+		if folder.isInnermostResult() {
+			g.do(func() { r.results.in(func() { r.fill(folder) }) })
 		} else {
-			g.do(func() { r.fill(entry) })
+			g.do(func() { r.fill(folder) })
 		}
 	}
 	g.wait()
-	if endsResult && !dir.incomplete.Load() {
-		r.try(dir, func() error { return r.endResult(dir) })
-	}
-	isNew := func(s *step) bool { return s.old == nil }
-	if len(whole) > 0 || endsResult || slices.ContainsFunc(folders, isNew) {
-		if !r.check(dir, r.flush(dir.target)) {
-			return
-		}
-	}
-	dir.done = true
 }
 
 // makeFolder makes a folder that is filled in place, if it is missing.
@@ -271,36 +276,45 @@ func (r *run) batches(steps []*step) iter.Seq[[]*step] {
 
 // publish builds entries of one folder, and makes each appear whole.
 func (r *run) publish(batch []*step) {
-	if !r.staged {
-		s := batch[0]
-		s.built = s.target
-		r.writes.in(func() {
-			if r.try(s, func() error { return r.prepare(s.parent) }) {
-				r.writeAll(batch)
-			}
-		})
-		s.done = !s.incomplete.Load()
+	if r.staged {
+		r.copyStaged(batch)
 		return
 	}
-	st := batch[0].parent.stage
-	var area fs.Path
+	for _, s := range batch {
+		r.copyDirect(s)
+	}
+}
+
+// copyDirect writes a file under its own name: an object appears whole by itself, and scratch files need not.
+func (r *run) copyDirect(s *step) {
+	s.built = s.target
+	r.writes.in(func() {
+		if r.try(s, func() error { return r.prepare(s.parent) }) {
+			r.writeAll([]*step{s})
+		}
+	})
+	s.done = !s.incomplete.Load()
+}
+
+// copyStaged builds entries in their folder's stage, syncs them once, and renames each into place.
+func (r *run) copyStaged(batch []*step) {
+	dir := batch[0].parent
+	var cleanUp func()
 	var err error
-	r.requests.in(func() { area, err = r.place(batch, st) })
+	r.requests.in(func() { cleanUp, err = r.nameInStage(batch, dir.stage) })
 	if !r.checkAll(batch, err) {
 		return
 	}
 	r.build(batch)
 	// What has been built still appears after another file's failure.
 	built := slices.DeleteFunc(slices.Clone(batch), func(s *step) bool { return s.incomplete.Load() })
-	ready := len(built) > 0 && r.checkAll(built, r.getReady(batch[0].parent))
+	ready := len(built) > 0 && r.checkAll(built, r.getReady(dir))
 	r.requests.in(func() {
+		defer cleanUp()
 		for _, s := range built {
 			if ready && r.check(s, r.moveIn(s)) {
 				s.setDone()
 			}
-		}
-		if area != batch[0].built || !batch[0].done {
-			st.discard(area)
 		}
 	})
 }
@@ -327,22 +341,30 @@ func (r *run) getReady(dir *step) error {
 	return r.prepare(dir)
 }
 
-// place gives each step a name in the stage, and returns the name that holds them all.
-func (r *run) place(batch []*step, st *stage) (area fs.Path, err error) {
-	area, err = st.newName()
-	hasFolder := slices.ContainsFunc(batch, func(s *step) bool { return s.kind == folder })
-	if err != nil || len(batch) == 1 && !hasFolder {
-		batch[0].built = area
-		return area, err
+// nameInStage gives each step a name to be built under. cleanUp removes what is left there after the renames.
+func (r *run) nameInStage(batch []*step, st *stage) (cleanUp func(), err error) {
+	name, err := st.newName()
+	if err != nil {
+		return nil, err
 	}
-	dir := area
+	hasFolder := slices.ContainsFunc(batch, func(s *step) bool { return s.kind == folder })
+	if len(batch) == 1 && !hasFolder { // a lone file needs no folder around it, and its rename leaves nothing
+		file := batch[0]
+		file.built = name
+		return func() {
+			if !file.done {
+				st.discard(name)
+			}
+		}, nil
+	}
+	dir := name
 	if hasFolder { // a pattern can enter a hidden folder, so keep the files below several
-		dir = area.Join("_", "_")
+		dir = name.Join("_", "_")
 	}
 	for i, s := range batch {
 		s.built = dir.Join("_" + strconv.Itoa(i))
 	}
-	return area, dir.MkdirAll(r.ctx)
+	return func() { st.discard(name) }, dir.MkdirAll(r.ctx)
 }
 
 // moveIn renames a step that has been built to its target.

@@ -22,7 +22,7 @@ type Codec struct {
 
 	// compress appends one whole stream to dst.
 	compress func(dst, src []byte) []byte
-	// A large stream is compressed in chunks of chunkSize bytes, which a joiner puts together.
+	// A large stream is compressed in chunks of chunkSize bytes, at least 32 KiB, which a joiner puts together.
 	chunkSize int
 	newJoiner func(*Codec) joiner
 	// newWriter stands in for those two where the library compresses on several cores itself.
@@ -75,7 +75,13 @@ var codecs = []*Codec{
 }
 
 // Names lists the codecs for a message.
-const Names = "deflate, gzip, bzip2, snappy, lz4, zstd"
+func Names() string {
+	var names []string
+	for _, c := range codecs {
+		names = append(names, c.Name)
+	}
+	return strings.Join(names, ", ")
+}
 
 // unwritten holds the formats that gomr does not write. One without a decoder is only kept from being read as text.
 var unwritten = []*Codec{
@@ -95,7 +101,7 @@ func ByName(name string) (*Codec, error) {
 			return c, nil
 		}
 	}
-	return nil, unsupported.Errorf("unknown codec %q: use one of %s, or its Hadoop class", name, Names)
+	return nil, unsupported.Errorf("unknown codec %q: use one of %s, or its Hadoop class", name, Names())
 }
 
 // ForReading is ByName for the class that a file names, which may be one that gomr does not write.

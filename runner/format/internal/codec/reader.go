@@ -65,7 +65,7 @@ func (c *Codec) Refusal() error {
 		return nil
 	}
 	return unsupported.Errorf("gomr cannot read %s compression (%s): recompress the file with one of %s", c.Name,
-		c.Ext, Names)
+		c.Ext, Names())
 }
 
 // watchedReader remembers a failure to read. Some decoders take io.ErrUnexpectedEOF between two

@@ -61,9 +61,9 @@ func widthThatFits(runs []*Run, memory int) int {
 	}
 	slices.Sort(sizes)
 	slices.Reverse(sizes)
-	for width := leastWidth; width < len(sizes); width++ {
-		memory -= sizes[width]
-		if memory < 0 {
+	for width, size := range sizes {
+		memory -= size
+		if memory < 0 && width >= leastWidth {
 			return width
 		}
 	}

@@ -32,13 +32,13 @@ type Pipeline struct {
 
 // Start runs work on every range. The caller closes the Pipeline.
 func (m *Merge) Start(ctx context.Context, work Work) *Pipeline {
-	p := &Pipeline{queues: make(chan chan []byte, m.ahead)}
+	p := &Pipeline{queues: make(chan chan []byte, m.rangesAhead)}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	p.workers.Go(func() {
 		defer close(p.queues)
 		cores := make(chan struct{}, m.cores)
 		for i := range m.Ranges() {
-			queue := make(chan []byte, m.queue)
+			queue := make(chan []byte, m.queuePages)
 			select {
 			case p.queues <- queue:
 				cores <- struct{}{} // those that hold one come before this range, so the reader will free them

@@ -16,9 +16,9 @@ type Merge struct {
 	// Size is the bytes of the partition's records.
 	Size int64
 
-	cores int
-	queue int // the pages that a range may have waiting for the reader
-	ahead int // the ranges that may be waiting
+	cores       int
+	queuePages  int // that a range may have waiting for the reader
+	rangesAhead int // that may be waiting
 }
 
 // Resources are what a merge may use.
@@ -39,54 +39,71 @@ type segment struct {
 }
 
 const (
-	// leastRange is worth a goroutine of its own, and usualRange makes up for its start many times over.
-	leastRange, usualRange = 256 << 10, 1 << 20
+	// leastRangeBytes is worth a goroutine of its own, and usualRangeBytes makes up for its start many times over.
+	leastRangeBytes, usualRangeBytes = 256 << 10, 1 << 20
 	// leastRanges for each core let the cores finish together.
 	leastRanges = 3
 	// blocksPerRange is how many blocks of each run a range should have, since the two at its ends are read twice.
 	blocksPerRange = 5
 	// marksPerRange are enough to make the ranges nearly even.
 	marksPerRange = 32
-	// leastQueue, in pages, is enough for a merge to run beside its reader.
-	leastQueue = 8
+	// leastQueuePages are enough for a merge to run beside its reader.
+	leastQueuePages = 8
 	// rangesPerCore may wait, which keeps the cores at work while the reader waits for the disk.
 	rangesPerCore = 4
 )
 
 // NewMerge prepares to merge partition p of runs, which are in input order.
 func NewMerge(runs []*Run, p int, resources Resources) *Merge {
-	m := &Merge{cores: resources.Cores, queue: leastQueue, ahead: 1}
-	var blockSizes int64 // the sum of each segment's average
-	var longRecords int  // what one range may have to hold of them
+	m := &Merge{cores: resources.Cores, queuePages: leastQueuePages, rangesAhead: 1}
 	for _, run := range runs {
 		if blocks := run.partition(p); len(blocks) > 0 {
 			m.segments = append(m.segments, segment{run, blocks})
-			var size int64
-			for i := range blocks {
-				size += int64(blocks[i].size)
-			}
-			m.Size += size
-			longRecords += longestOnDisk(blocks)
-			blockSizes += size / int64(len(blocks))
 		}
 	}
-	if longRecords > 0 {
-		resources.Cores = min(resources.Cores, max(resources.Memory/longRecords, 1))
-		m.cores = resources.Cores
+	// A range holds one block of each segment at a time. That is little, unless blocks have long records.
+	var blockBytes int64
+	var longBlockBytes int
+	for _, s := range m.segments {
+		size := s.size()
+		m.Size += size
+		blockBytes += size / int64(len(s.blocks))
+		longBlockBytes += longestOnDisk(s.blocks)
 	}
-	// A range's output should fit in its queue, or its core would wait for the reader. It may be a little larger
-	// than its input.
-	room := int64(resources.Memory / (resources.Cores + 1))
-	fitsQueue := room / 4 * 3
-	cheapest := max(blocksPerRange*blockSizes, usualRange)
-	feedsCores := m.Size / int64(leastRanges*resources.Cores)
-	step := max(min(cheapest, fitsQueue, feedsCores), leastRange, blockSizes)
-	if resources.Cores > 1 && m.Size > step {
-		m.cut(step)
-		m.queue = max(int(min(2*step, room)/mem.PageSize), leastQueue)
-		m.ahead = max(min(resources.Memory/(m.queue*mem.PageSize)-1, rangesPerCore*resources.Cores), resources.Cores)
+	if longBlockBytes > 0 {
+		m.cores = min(m.cores, max(resources.Memory/longBlockBytes, 1))
 	}
+
+	queueLimit := int64(resources.Memory / (m.cores + 1)) // in bytes; the reader drains one more queue
+	rangeBytes := m.rangeBytes(blockBytes, queueLimit)
+	if m.cores == 1 || m.Size <= rangeBytes {
+		return m
+	}
+	m.cut(rangeBytes)
+	queueBytes := min(2*rangeBytes, queueLimit)
+	m.queuePages = max(int(queueBytes/mem.PageSize), leastQueuePages)
+	queuesThatFit := resources.Memory/(m.queuePages*mem.PageSize) - 1
+	m.rangesAhead = max(min(queuesThatFit, rangesPerCore*m.cores), m.cores)
 	return m
+}
+
+func (s segment) size() (size int64) {
+	for i := range s.blocks {
+		size += int64(s.blocks[i].size)
+	}
+	return size
+}
+
+// rangeBytes chooses the size of a range. blockBytes is that of one average block from each segment.
+func (m *Merge) rangeBytes(blockBytes, queueLimit int64) int64 {
+	// Large ranges waste least.
+	size := max(blocksPerRange*blockBytes, usualRangeBytes)
+	// But a range's output, which may be a little larger than its input, must fit in its queue, or its core would wait
+	// for the reader.
+	size = min(size, queueLimit/4*3)
+	// And every core needs several.
+	size = min(size, m.Size/int64(leastRanges*m.cores))
+	return max(size, leastRangeBytes, blockBytes)
 }
 
 // cut ends a range after about every step bytes, going by the first keys of the blocks.

@@ -135,3 +135,15 @@ func TestDamagedSpillIsNoticed(t *testing.T) {
 		t.Errorf("got %q, %v", block, err)
 	}
 }
+
+func TestAMergeHoldsNoMoreLongBlocksThanFit(t *testing.T) {
+	var runs []*Run
+	for range 8 {
+		runs = append(runs, &Run{blocks: []block{{size: 30 << 20}}})
+	}
+	for memory, want := range map[int]int{10 << 20: leastWidth, 100 << 20: leastWidth, 200 << 20: 6, 240 << 20: MaxFactor} {
+		if got := widthThatFits(runs, memory); got != want {
+			t.Errorf("%d bytes take %d runs, want %d", memory, got, want)
+		}
+	}
+}

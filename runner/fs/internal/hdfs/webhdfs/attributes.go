@@ -27,7 +27,7 @@ func (w *FS) Chtimes(ctx context.Context, name string, accessed, modified time.T
 }
 
 func (w *FS) CheckAccess(ctx context.Context, name string, right os.FileMode) error {
-	return w.do(ctx, "access", get("CHECKACCESS", name, "fsaction", dfs.Rights(os.FileMode(right))))
+	return w.do(ctx, "access", get("CHECKACCESS", name, "fsaction", dfs.Rights(right)))
 }
 
 func (w *FS) Mark(ctx context.Context, name string) (string, error) {
