@@ -55,8 +55,6 @@ func (format Lines) open(f *File, shift int64) (*lineReader, error) {
 	l := &lineReader{Lines: format, src: f, file: f, atTop: f.Start == 0}
 	endingSize := int64(max(len(l.Delimiter), 1))
 	firstEnding := f.Start - shift // the least offset of an ending that the split holds
-	l.reach = endingSize - 1 - shift
-	l.last = min(f.End(), math.MaxInt64-endingSize) + l.reach
 
 	var err error
 	switch {
@@ -71,6 +69,8 @@ func (format Lines) open(f *File, shift int64) (*lineReader, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.reach = endingSize - 1 - shift
+	l.last = min(f.End(), math.MaxInt64-endingSize) + l.reach // End is known once a compressed file is open
 	l.block = blocks.Get().(*block)
 	l.buf, l.marks = l.block.text[:0], l.block.marks[:16]
 	clear(l.marks)
