@@ -97,7 +97,8 @@ func panickingFrames() (frames []runtime.Frame) {
 }
 
 func isEngines(frame runtime.Frame) bool {
-	return strings.HasPrefix(frame.Function, strings.TrimSuffix(thisPackage, "internal/raw"))
+	engine, _, _ := strings.Cut(thisPackage, "internal/")
+	return strings.HasPrefix(frame.Function, engine)
 }
 
 // isJobs reports whether a frame is in the program's own module.
