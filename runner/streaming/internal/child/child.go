@@ -6,7 +6,6 @@
 package child
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -82,7 +81,8 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	if err == nil {
 		err = errors.Join(unix.SetNonblock(p.stdin, true), unix.SetNonblock(p.stdout.fd, true),
-			unix.SetNonblock(p.stderr.fd, true))
+			unix.SetNonblock(p.stderr.fd, true),
+			theWatcher.inputs.keep(p.stdin)) // before the child starts, since this process may die at any moment
 	}
 	if err == nil {
 		// Even cat takes this long to empty a full pipe.
@@ -92,12 +92,13 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	closeFD(&fds[3])
 	closeFD(&fds[5])
 	if err != nil {
+		_ = theWatcher.inputs.release(p.stdin) // the next call drops it too
 		p.closePipes()
 		return nil, err
 	}
 	go p.reap()
 	p.stopWatch = context.AfterFunc(ctx, p.abort)
-	if err := cmp.Or(theWatcher.add(p.pid), theWatcher.inputs.keep(p.stdin)); err != nil {
+	if err := theWatcher.add(p.pid); err != nil {
 		p.Close()
 		return nil, err
 	}
