@@ -162,7 +162,7 @@ func TestCSVOutput(t *testing.T) {
 	w.must(w.run(stepOf(emitting([]int{7}, rows).Sort().WriteAs(mr.CSV), "out")))
 	wantSame(t, w.tree("out"), map[string]string{"part-r-00000.csv": `key,full name,Size,tags
 7," a;""b""",2.0,"[""x"",""y""]"
-7,,,[]
+7,"",,[]
 `})
 }
 

@@ -84,6 +84,19 @@ func (f *File) Seek(offset int64, whence int) (int64, error) {
 	return position, nil
 }
 
+// ReadAt fetches just the given bytes of the file, as it is stored, for a format that reads a few parts of it. Unlike
+// most such methods it serves one goroutine, and a format that calls it must not call Read.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	n := int(max(min(int64(len(p)), f.FileSize()-offset), 0))
+	if err := f.stored.Fill(p[:n], offset); err != nil {
+		return 0, f.fail(err)
+	}
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
 func (f *File) fail(err error) error {
 	f.failure.Store(&err)
 	return err
@@ -181,12 +194,15 @@ func (f *File) FromTop(read func(whole *File) error) error {
 }
 
 // Shared returns what find says about the whole of a file, such as its header. The splits of the file that one
-// process reads share a single successful call. There is one for each type T.
+// process reads mostly share a single successful call. There is one for each type T.
 func Shared[T any](f *File, find func() (T, error)) (T, error) {
 	if f.Split == f.whole() {
 		return find()
 	}
-	stored, _ := f.input.shared.LoadOrStore(sharedKey[T]{f.Path}, new(sharedValue[T]))
+	stored, known := f.input.shared.LoadOrStore(sharedKey[T]{f.Path}, new(sharedValue[T]))
+	if !known && f.input.sharedCount.Add(1)%mostShared == 0 {
+		f.input.shared.Clear()
+	}
 	shared := stored.(*sharedValue[T])
 	shared.Lock()
 	defer shared.Unlock()
@@ -197,6 +213,9 @@ func Shared[T any](f *File, find func() (T, error)) (T, error) {
 	shared.value, shared.found = value, err == nil
 	return value, err
 }
+
+// mostShared keeps memory from growing with the number of files. A file's splits are read at about the same time.
+const mostShared = 256
 
 type sharedKey[T any] struct{ path fs.Path }
 

@@ -15,6 +15,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"gomr/conf"
 	"gomr/internal/settings/common"
@@ -81,7 +82,8 @@ type Input struct {
 	recursive, skipFolders, binaryAsText bool
 	ownRecords                           []string // see common.OwnRecordsKey
 
-	shared sync.Map // see Shared
+	shared      sync.Map // see Shared
+	sharedCount atomic.Int64
 }
 
 // NewInput returns an input in the named format, at the configuration's input paths.

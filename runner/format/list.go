@@ -29,13 +29,18 @@ var (
 var ErrNoInput = errors.New("input path does not exist")
 
 // Files returns the files that the input's paths stand for: in the order of the paths, and within each in name order.
-func (in *Input) Files(ctx context.Context, systems *fs.Systems) (files []fs.Entry, err error) {
+func (in *Input) Files(ctx context.Context, systems *fs.Systems) ([]fs.Entry, error) {
+	return in.files(ctx, systems, map[fs.Path]int{})
+}
+
+// files also notes the OwnFolders of each file that has a partition in its path.
+func (in *Input) files(ctx context.Context, systems *fs.Systems, own map[fs.Path]int) (files []fs.Entry, err error) {
 	if len(in.Paths) == 0 {
 		return nil, conf.Errorf("the job has no input; name one or set %s", InputDirKey)
 	}
 	var found []fs.Entry
 	err = published.Settled(ctx, func() (iter.Seq[fs.Entry], error) {
-		found, err = in.list(ctx, systems)
+		found, err = in.list(ctx, systems, own)
 		return slices.Values(found), err
 	})
 	if err != nil {
@@ -45,16 +50,26 @@ func (in *Input) Files(ctx context.Context, systems *fs.Systems) (files []fs.Ent
 }
 
 // list returns the files, and the folders that it has found them in.
-func (in *Input) list(ctx context.Context, systems *fs.Systems) (found []fs.Entry, err error) {
+func (in *Input) list(ctx context.Context, systems *fs.Systems, own map[fs.Path]int) (found []fs.Entry, err error) {
 	walker := fs.Walker{List: in.listFolder, Follow: fs.FollowAll, Visit: in.check, Leave: in.checkFolder, Parallel: true}
 	for _, name := range in.Paths {
-		matches, err := in.matches(ctx, systems, name)
+		pattern, err := systems.Resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		matches, err := in.matches(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
 		for _, match := range matches {
+			add := func(e fs.Entry) {
+				found = append(found, e)
+				if !e.Dir && strings.Contains(e.Path.Name, "=") {
+					own[e.Path] = max(own[e.Path], ownFolders(e.Path, match, pattern))
+				}
+			}
 			if match.Regular() {
-				found = append(found, match)
+				add(match)
 				continue
 			}
 			tree, err := walker.Tree(ctx, match)
@@ -63,7 +78,7 @@ func (in *Input) list(ctx context.Context, systems *fs.Systems) (found []fs.Entr
 			}
 			for n := range tree.All() {
 				if n.Dir && n.Children != nil || n.Regular() {
-					found = append(found, n.Entry)
+					add(n.Entry)
 				}
 			}
 		}
@@ -71,11 +86,21 @@ func (in *Input) list(ctx context.Context, systems *fs.Systems) (found []fs.Entr
 	return found, nil
 }
 
-func (in *Input) matches(ctx context.Context, systems *fs.Systems, name string) ([]fs.Entry, error) {
-	pattern, err := systems.Resolve(name)
-	if err != nil {
-		return nil, err
+// ownFolders counts a file's folders from the input's own down. That is the one which the input names or lies in, or
+// the first with a wildcard.
+func ownFolders(file fs.Path, match fs.Entry, pattern fs.Path) int {
+	depth := func(name string) int { return strings.Count(name, "/") }
+	top := depth(match.Path.Name)
+	if !match.Dir {
+		top--
 	}
+	if wildcard := strings.IndexAny(pattern.Name, "*?[{"); wildcard >= 0 {
+		top = min(top, depth(pattern.Name[:wildcard]))
+	}
+	return depth(file.Name) - top
+}
+
+func (in *Input) matches(ctx context.Context, pattern fs.Path) ([]fs.Entry, error) {
 	matches, err := published.Glob(ctx, pattern)
 	if err != nil {
 		return nil, err

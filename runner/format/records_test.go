@@ -89,7 +89,7 @@ func TestEveryRowIsReadOnceAtAnySplitSize(t *testing.T) {
 func TestATableThatIsCutShortFails(t *testing.T) {
 	files, _ := sampleFiles(t, 30)
 	for name, content := range files {
-		for _, size := range []int{0, 3, 40, len(content) - 20, len(content) - 1} {
+		for _, size := range []int{1, 3, 40, len(content) - 20, len(content) - 1} {
 			if _, _, err := readLines(t, name, content[:size], 100); err == nil {
 				t.Errorf("%s: %d of %d bytes passed", name, size, len(content))
 			}

@@ -32,6 +32,8 @@ type InputType struct {
 	Class string
 	// New reads the format's keys. It runs before any work, and again in every process that takes part in the job.
 	New func(c *conf.Conf) (InputFormat, error)
+	// Tag is the one that names a struct's fields for this format, if it is not the Name.
+	Tag string
 	// Aliases are the classes of other projects that it stands in for, without their packages.
 	Aliases []string
 	Content Content

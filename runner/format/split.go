@@ -13,6 +13,8 @@ type Split struct {
 	Path          fs.Path
 	Version       storage.Version // of the file, when it was listed
 	Start, Length int64
+	// OwnFolders counts the innermost folders of the path that belong to the input, as a table's partitions do.
+	OwnFolders int
 
 	// Task, if a format sets it, overrules the engine's grouping: neighbours with the same number share a map task.
 	Task int

@@ -59,6 +59,7 @@ type Splitter struct {
 	byCount  bool // the format has cut by sizeForCount
 	files    []fs.Entry
 	versions map[fs.Path]storage.Version
+	own      map[fs.Path]int // see Split.OwnFolders
 }
 
 // Splits cuts the input into splits, in input order.
@@ -87,7 +88,8 @@ func (s *Splitter) Files() ([]fs.Entry, error) {
 	if s.versions != nil {
 		return s.files, nil
 	}
-	files, err := s.input.Files(s.ctx, s.systems)
+	s.own = map[fs.Path]int{}
+	files, err := s.input.files(s.ctx, s.systems, s.own)
 	if err != nil {
 		return nil, err
 	}
@@ -164,6 +166,7 @@ func inParallel(n int, do func(i int) error) error {
 // All returns the split that is all of one of the files.
 func (s *Splitter) All(file fs.Entry) Split {
 	split := wholeSplit(file)
+	split.OwnFolders = s.own[file.Path]
 	if version, ok := s.versions[file.Path]; ok {
 		split.Version = version
 	}

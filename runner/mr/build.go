@@ -14,6 +14,7 @@ import (
 	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 	"gomr/runner/mr/internal/fold"
 )
 
@@ -28,8 +29,9 @@ func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], 
 		job.Output, err = newOutput[OutK, OutV](c)
 		job.Stateless = stateless && job.GroupLen == nil // a range may end inside a group
 		job.Reduce = func(t *raw.Task, in *raw.Groups, emit raw.Emit) error {
-			return reduce(t, in, toOutput[OutK, OutV](t, emit, &job.Output))
+			return reduce(t, in, toOutput[OutK, OutV](t, emit, &job.Output, t.Part))
 		}
+		carryZones[K](job)
 		return job, err
 	}
 	prepare := func(t *raw.Task, systems *fs.Systems) error {
@@ -40,12 +42,12 @@ func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], 
 	}
 	signature := func(c *conf.Conf) *raw.Signature {
 		r := c.Reader() // building the job reports a bad value
-		schema := schemaOf[OutK, OutV]()
+		key, value := gotype.For[OutK](), gotype.For[OutV]()
 		if raw.ReducersKey.Read(r) == 0 {
-			schema = schemaOf[K, V]()
+			key, value = gotype.For[K](), gotype.For[V]()
 		}
 		return &raw.Signature{Readings: m.readings(c), Writing: raw.Writing{
-			Key: schema.KeyType, Value: schema.ValueType, Partitioned: partitionedKey.Read(r),
+			Key: key, Value: value, Partitioned: partitionedKey.Read(r),
 			Format: format.OutputFormatKey.Read(r), Fixed: setByCode(c, format.OutputFormatKey.Name),
 		}}
 	}
@@ -87,7 +89,7 @@ func (m *Mapping[K, V]) build(c *conf.Conf) (*raw.Job, error) {
 	}
 	if job.Reducers == 0 {
 		job.Map = func(t *raw.Task, sources iter.Seq[*raw.Source], emit raw.Emit) error {
-			return run(t, sources, toOutput[K, V](t, emit, &job.Output))
+			return run(t, sources, toOutput[K, V](t, emit, &job.Output, t.Part))
 		}
 		job.Output, err = newOutput[K, V](c)
 		return job, err
@@ -96,10 +98,13 @@ func (m *Mapping[K, V]) build(c *conf.Conf) (*raw.Job, error) {
 	if err := cmp.Or(checkKey[K](), refuseClasses(c)); err != nil {
 		return nil, err
 	}
-	packed := m.packedCombine != nil && combining && mem.PointerFree(reflect.TypeFor[V]())
+	hasTimes := enc.NewKey[K]().OrderLen != nil
+	packed := m.packedCombine != nil && combining && !hasTimes && mem.PointerFree(reflect.TypeFor[V]())
 	job.Map = func(t *raw.Task, sources iter.Seq[*raw.Source], emit raw.Emit) error {
 		runInto := func(add func(K, V)) error { return run(t, sources, add) }
 		switch {
+		case m.fold != nil && combining && hasTimes:
+			return m.foldingByInstant(t, emit, runInto)
 		case m.fold != nil && combining:
 			return m.folding(t, emit, runInto)
 		case packed:

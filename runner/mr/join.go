@@ -69,7 +69,7 @@ func Join[K, L, R, OutK, OutV any](left *Mapping[K, L], right *Mapping[K, R],
 		})
 	job.err = cmp.Or(job.err, checkKey[K](), checkValue[L]("left value"), checkValue[R]("right value"))
 	if job.err == nil && enc.NewKey[K]().GroupLen != nil {
-		job.err = errors.New("a join's key can have neither a time nor fields tagged \"group\"; give a time as t.UnixNano()")
+		job.err = errors.New(`a join's key can have no fields tagged "group"`)
 	}
 	return job
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"iter"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -15,6 +14,7 @@ import (
 	"gomr/runner/fs"
 	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 )
 
 // A Mapping is the first half of a job: it reads the input and emits keys K with values V. Its methods return
@@ -73,7 +73,7 @@ func Map[K, V any](f func(t *Task, lines iter.Seq[[]byte], emit func(K, V)) erro
 // step's temporary output, any type takes what that job emitted.
 func MapPairs[InK, InV, K, V any](f func(t *Task, pairs iter.Seq2[InK, InV], emit func(K, V)) error) *Mapping[K, V] {
 	reading := raw.Reading{
-		Kind: raw.Pairs, Key: reflect.TypeFor[InK](), Value: reflect.TypeFor[InV](), Usual: KeyValueText,
+		Kind: raw.Pairs, Key: gotype.For[InK](), Value: gotype.For[InV](), Usual: KeyValueText,
 	}
 	return mapping(mapper[K, V]{Reading: reading, run: func(t *Task, source *raw.Source, emit func(K, V)) error {
 		keyType, valueType := source.Types()
@@ -130,17 +130,17 @@ func MapRows[K, V any](
 // fit its field, or if a number, a time or a bool is null or missing and its field is neither a pointer nor tagged
 // omitempty. See [Job.SkipMalformed].
 func MapRecords[R, K, V any](f func(t *Task, records iter.Seq[R], emit func(K, V)) error) *Mapping[K, V] {
-	reading := raw.Reading{Kind: raw.Records, Value: reflect.TypeFor[R](), Usual: CSV}
+	reading := raw.Reading{Kind: raw.Records, Value: gotype.For[R](), Usual: CSV}
 	return mapping(mapper[K, V]{Reading: reading, run: func(t *Task, source *raw.Source, emit func(K, V)) error {
 		skip, err := skipKey.Get(t.Conf())
 		if err != nil {
 			return err
 		}
-		typed, err := recordsOf[R](t.raw, source.Reader, source.Input.Type.Name, skip)
+		records, err := recordsOf[R](t.raw, source.Reader, source.Input.Type, skip)
 		if err != nil {
 			return err
 		}
-		return f(t, once(source, lentSeq(t.raw, raw.Each(source, typed))), emit)
+		return f(t, once(source, lentSeq(t.raw, eachRecord(source, records))), emit)
 	}})
 }
 
@@ -189,7 +189,12 @@ func (m Mapping[K, V]) Partition(f func(key K, reducers int) int) *Mapping[K, V]
 		places := sync.OnceValue(func() *groupPlaces { return &groupPlaces{seed: maphash.MakeSeed()} })
 		return func(t *raw.Task) func([]byte) int {
 			codec, places := enc.NewKey[K](), places()
+			var whole []byte
 			return func(encoded []byte) int {
+				if codec.OrderLen != nil {
+					whole = append(append(whole[:0], encoded...), t.Zones...)
+					encoded = whole
+				}
 				reducer := f(codec.Decode(encoded), reducers)
 				if reducer < 0 || reducer >= reducers { // the engine reports that
 					return reducer

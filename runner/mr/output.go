@@ -3,16 +3,15 @@ package mr
 import (
 	"cmp"
 	"fmt"
-	"reflect"
-	"strings"
-	"time"
 
 	"gomr/conf"
 	"gomr/runner/format"
 	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 	"gomr/runner/internal/types/hive"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/internal/types/rows"
 )
 
 var partitionedKey = conf.BoolKey("gomr.output.partitioned", false,
@@ -29,7 +28,7 @@ func newOutput[K, V any](c *conf.Conf) (raw.Output, error) {
 		return raw.Output{}, r.Err()
 	}
 	if partitioned || name == format.Partitioned {
-		if _, err := folderOf[K](); err != nil {
+		if _, err := folderOf[K](nil); err != nil {
 			return raw.Output{}, err
 		}
 		partitioned, schema = true, schemaOf[Null, V]()
@@ -40,17 +39,29 @@ func newOutput[K, V any](c *conf.Conf) (raw.Output, error) {
 }
 
 func schemaOf[K, V any]() format.Schema {
-	key, value := reflect.TypeFor[K](), reflect.TypeFor[V]()
-	return format.Schema{Key: enc.WritableOf(key), Value: enc.WritableOf(value), KeyType: key, ValueType: value}
+	key, value := gotype.For[K](), gotype.For[V]()
+	return format.Schema{Key: enc.WritableOf(key), Value: enc.WritableOf(value), KeyType: key.Go, ValueType: value.Go}
 }
 
-// toOutput returns the function that gives keys and values to emit in the form that out takes.
-func toOutput[K, V any](t *raw.Task, emit raw.Emit, out *raw.Output) func(K, V) {
-	key := forOutput[K](out)
+// toOutput returns the function that gives keys and values to emit in the form that out takes. If emit leads to a part
+// that is a table, they go straight to its writer.
+func toOutput[K, V any](t *raw.Task, emit raw.Emit, out *raw.Output, part raw.Part) func(K, V) {
 	if out.Partitioned {
-		key, _ = folderOf[K]() // newOutput has checked it
+		folder, _ := folderOf[K](t.Fail) // newOutput has checked it
+		return encoding(t, emit, folder, forOutput[V](out), false)
 	}
-	return encoding(t, emit, key, forOutput[V](out), !out.Partitioned)
+	if _, isTable := out.Format.(rows.Format); !isTable || part == nil {
+		return encoding(t, emit, forOutput[K](out), forOutput[V](out), true)
+	}
+	guard := &emitGuard{task: t}
+	return func(key K, value V) {
+		if guard.enter() {
+			if w, isOpen := part.Next().(*rows.Writer); isOpen {
+				part.Check(rows.Add(w, key, value))
+			}
+			guard.leave()
+		}
+	}
 }
 
 func forOutput[T any](out *raw.Output) func(T) []byte {
@@ -64,69 +75,49 @@ func forOutput[T any](out *raw.Output) func(T) []byte {
 	return codec.Text
 }
 
-// folderOf returns the function that names a key's folder. The name is lent until the next call.
-func folderOf[K any]() (func(K) []byte, error) {
-	var cell K
-	var path, text []byte
-	v := reflect.ValueOf(&cell).Elem()
-	if !record.IsStruct(v.Type()) {
+// folderOf returns the function that names a key's folder, or calls fail. The name is lent until the next call.
+func folderOf[K any](fail func(error)) (func(K) []byte, error) {
+	var path []byte
+	if !gotype.For[K]().IsRecord() {
 		printed := enc.NewValue[K]().Text
 		return func(key K) []byte {
 			path = hive.AppendPath(path[:0], printed(key))
 			return path
 		}, nil
 	}
-	columns := record.ColumnsOf(v, "parquet")
-	getters := make([]func() *record.Value, len(columns))
-	for i, column := range columns {
-		columns[i].Name, getters[i] = strings.ToLower(column.Name), record.Getter(column.Value)
-		if getters[i] == nil {
-			return nil, conf.Errorf("the output key's field %s cannot name a folder, since it is a %s", column.Name,
-				column.Value.Type())
-		}
+	namer, err := hive.NewNamer(gotype.For[K]())
+	if err != nil {
+		return nil, conf.Errorf("the keys of a partitioned output name its folders: %w", err)
 	}
-	if len(columns) == 0 {
-		return nil, conf.Errorf("the keys of a partitioned output name its folders, and %s has no field", v.Type())
-	}
+	variable := new(K)
 	return func(key K) []byte {
-		cell, path = key, path[:0]
-		for i, get := range getters {
-			text = appendFolderValue(text[:0], get())
-			path = hive.AppendFolder(path, columns[i].Name, text)
+		*variable = key
+		path, err = namer.Append(path[:0], mem.PointerTo(variable))
+		if err != nil {
+			fail(Permanent(fmt.Errorf("the output key cannot name a folder: %w", err)))
 		}
 		return path
 	}, nil
 }
 
-// appendFolderValue spells a time as Hive does, and midnight as a date.
-func appendFolderValue(dst []byte, v *record.Value) []byte {
-	if v.Kind != record.Instant {
-		return v.AppendText(dst)
-	}
-	if hour, minute, second := v.Time.Clock(); hour+minute+second+v.Time.Nanosecond() == 0 {
-		return v.Time.AppendFormat(dst, time.DateOnly)
-	}
-	return v.Time.UTC().AppendFormat(dst, "2006-01-02 15:04:05.999999999")
-}
-
 // Output returns the emit function of an extra output in the job's format. Its files are named like name-r-00000,
 // and exist only for tasks that write to them. The name is letters and digits. A combiner cannot have one.
 func Output[K, V any](t *Task, name string) func(K, V) {
-	emit, out, err := openNamed[K, V](t, name)
+	part, err := openNamed[K, V](t, name)
 	if err != nil {
 		t.raw.Fail(Permanent(err))
 		return func(K, V) {}
 	}
-	return toOutput[K, V](t.raw, emit, out)
+	return toOutput[K, V](t.raw, part.Emit, part.Output(), part)
 }
 
-func openNamed[K, V any](t *Task, name string) (raw.Emit, *raw.Output, error) {
+func openNamed[K, V any](t *Task, name string) (raw.Part, error) {
 	if t.combining { // it also runs beside the mapper, whose files it would share
-		return nil, nil,
+		return nil,
 			fmt.Errorf("a combiner runs any number of times, so it cannot write the output %q; write it from the reducer", name)
 	}
 	if err := cmp.Or(checkValue[K]("output key"), checkValue[V]("output value")); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	return t.raw.NamedOutput(name, schemaOf[K, V]())
 }

@@ -1,16 +1,21 @@
 package mr
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
+	"iter"
+	"strings"
 
 	"gomr/conf"
 	"gomr/runner/counters"
 	"gomr/runner/format"
+	"gomr/runner/format/column"
 	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 	"gomr/runner/internal/types/hive"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/internal/types/plan"
 )
 
 var skipKey = conf.BoolKey("gomr.records.skip.malformed", false,
@@ -21,22 +26,48 @@ var skipKey = conf.BoolKey("gomr.records.skip.malformed", false,
 func (j *Job) SkipMalformed() *Job { return j.Set(skipKey.Name, "true") }
 
 // recordsOf returns a reader's records as values of R.
-func recordsOf[R any](t *raw.Task, reader *format.Reader, name Format, skip bool) (format.Typed[R], error) {
+func recordsOf[R any](t *raw.Task, reader *format.Reader, f format.InputType, skip bool) (format.Typed[R], error) {
 	if typed, ok := reader.Records.(format.Typed[R]); ok {
 		return typed, nil
 	}
-	if name == format.Internal {
+	if f.Name == format.Internal {
 		return encodedRecords[R]{reader, enc.NewValue[R]().Decode}, nil
 	}
-	source, ok := reader.Records.(record.Source)
-	if !ok {
-		return nil, conf.Errorf("the format %s has no records of type %s", name, reflect.TypeFor[R]())
+	r := &structRecords[R]{task: t, reader: reader}
+	switch records := reader.Records.(type) {
+	case column.Source:
+		r.source = records
+	case format.Table:
+		r.source = &tableSource{table: records}
+	default:
+		return nil, conf.Errorf("the format %s has no records of type %s", f.Name, gotype.For[R]())
 	}
-	r := &structRecords[R]{task: t, reader: reader, source: source}
 	if skip {
 		r.skipped = t.Counter("gomr", "Malformed records skipped")
 	}
-	return r, Permanent(r.bind())
+	if err := r.bind(cmp.Or(f.Tag, string(f.Name))); err != nil {
+		return nil, Permanent(r.advise(err))
+	}
+	return r, nil
+}
+
+// eachRecord is raw.Each, but spares each of a batch's structs a call and a copy.
+func eachRecord[R any](source *raw.Source, records format.Typed[R]) iter.Seq[R] {
+	r, isBatched := records.(*structRecords[R])
+	if !isBatched {
+		return raw.Each(source, records)
+	}
+	return func(yield func(R) bool) {
+		for source.GoesOn() && (r.next < r.end || r.advance()) {
+			i := r.next
+			r.next, r.batch.Current = i+1, i
+			source.Read++
+			if !yield(r.values[i]) {
+				return
+			}
+		}
+		source.Ended = true
+	}
 }
 
 type encodedRecords[R any] struct {
@@ -52,48 +83,114 @@ func (r encodedRecords[R]) NextRecord() (record R, ok bool) {
 	return record, ok
 }
 
-// structRecords has a format fill a variable.
+// structRecords fills values from a format's batches.
 type structRecords[R any] struct {
 	task   *raw.Task
 	reader *format.Reader
-	source record.Source
-	slot   *record.Slot
+	source column.Source
+	filler *plan.Filler // nil if the file has no records
 
-	value, preset R // the second has the fields that the file's folders give
-	skipped       *counters.Counter
-	warned        bool
+	batch     *column.Batch
+	values    []R
+	faults    []column.Fault // of the batch, that are still to come
+	next, end int            // the values that can be yielded before the next fault
+
+	skipped *counters.Counter
+	warned  bool
 }
 
-func (r *structRecords[R]) bind() (err error) {
-	r.slot, err = record.NewSlot(reflect.ValueOf(&r.value).Elem())
-	if err != nil {
-		return err
+// A boundPlan is a file's for the type R.
+type boundPlan[R any] struct{ *plan.Plan }
+
+func (r *structRecords[R]) bind(tag string) error {
+	schema, file := r.source.Schema(), r.reader.File
+	if schema == nil {
+		return nil
 	}
-	for name, text := range hive.Values(r.reader.File.Path.Dir().Name) {
-		if field := r.slot.Named(name); field != nil {
-			field.Preset(&record.Value{Kind: record.Cell, Bytes: []byte(text)})
-		}
+	bound, err := format.Shared(file, func() (boundPlan[R], error) {
+		p, err := plan.Bind(schema, gotype.For[R](), tag, foldersOf(file.Split))
+		return boundPlan[R]{p}, err
+	})
+	if err == nil {
+		r.filler = bound.NewFiller()
+		r.source.Want(bound.Selection())
 	}
-	if err := r.slot.Failure(); err != nil {
-		return fmt.Errorf("the name of its folder: %w", err)
-	}
-	r.preset = r.value
-	return r.source.Bind(r.slot)
+	return err
 }
 
-func (r *structRecords[R]) NextRecord() (R, bool) {
-	for {
-		r.value = r.preset
-		if !r.source.Fill() {
-			return r.preset, false
+func foldersOf(split format.Split) (folders []plan.Folder) {
+	names := strings.Split(split.Path.Dir().Name, "/")
+	for i, folder := range names {
+		for name, value := range hive.Values(folder) {
+			f := plan.Folder{Name: name, Overrules: len(names)-i <= split.OwnFolders}
+			if value != "" {
+				f.Value = []byte(value)
+			}
+			folders = append(folders, f)
 		}
-		err := r.slot.Failure()
-		if err == nil {
-			return r.value, true
+	}
+	return folders
+}
+
+func (r *structRecords[R]) advise(misfit error) error {
+	if adviser, ok := r.source.(column.Adviser); ok {
+		return adviser.Advise(misfit)
+	}
+	return misfit
+}
+
+func (r *structRecords[R]) NextRecord() (record R, ok bool) {
+	if r.next == r.end && !r.advance() {
+		return record, false
+	}
+	r.batch.Current = r.next
+	r.next++
+	return r.values[r.batch.Current], true
+}
+
+// advance moves on to further records that fit, and reports whether there are any.
+func (r *structRecords[R]) advance() bool {
+	for r.next == r.end {
+		if len(r.faults) > 0 {
+			r.batch.Current = r.next
+			if !r.skip(r.advise(r.faults[0].Err)) {
+				return false
+			}
+			r.next, r.faults = r.next+1, r.faults[1:]
+		} else if !r.fill() {
+			return false
 		}
-		if !r.skip(err) {
-			return r.preset, false
+		r.end = r.batch.Len
+		if len(r.faults) > 0 {
+			r.end = r.faults[0].Record
 		}
+	}
+	return true
+}
+
+func (r *structRecords[R]) fill() bool {
+	if r.filler == nil {
+		return false
+	}
+	batch := r.source.NextBatch()
+	if batch == nil {
+		r.warnOfUnseen()
+		return false
+	}
+	if batch.Len > len(r.values) {
+		// A small file needs no room for a whole batch.
+		r.values = make([]R, max(batch.Len, min(4*len(r.values), column.BatchSize)))
+		r.filler.Target(mem.PointerTo(&r.values[0]), len(r.values))
+	}
+	clear(r.values[:batch.Len])
+	r.batch, r.next, r.faults = batch, 0, r.filler.Fill(batch)
+	return true
+}
+
+func (r *structRecords[R]) warnOfUnseen() {
+	for _, name := range r.filler.NeverSeen() {
+		r.task.Notice(fmt.Sprintf("warning: in a stretch of the input no record has the field %s; if that is right, tag "+
+			"it omitempty", name))
 	}
 }
 
@@ -109,4 +206,45 @@ func (r *structRecords[R]) skip(misfit error) bool {
 		r.task.Notice(fmt.Sprintf("warning: %s has records that are skipped, such as: %v", r.reader.File.Path, misfit))
 	}
 	return r.task.Alive()
+}
+
+// A tableSource gives the rows of any format.Table as cells. Each is a batch, since the table only lends it.
+type tableSource struct {
+	table format.Table
+	batch column.Batch
+}
+
+func (s *tableSource) Schema() *column.Type {
+	schema := &column.Type{Kind: column.Struct}
+	for _, name := range s.table.Columns() {
+		schema.Fields = append(schema.Fields, column.Field{Name: name, Type: &column.Type{Kind: column.Cell}})
+	}
+	if s.batch.Children = make([]column.Column, len(schema.Fields)); len(schema.Fields) == 0 {
+		return nil
+	}
+	return schema
+}
+
+func (s *tableSource) Want(*column.Selection) {}
+
+func (s *tableSource) NextBatch() *column.Batch {
+	row, ok := s.table.NextRecord()
+	if !ok {
+		return nil
+	}
+	b := &s.batch
+	b.Reset()
+	b.Len = 1
+	if len(row) != len(b.Children) {
+		misfit := fmt.Errorf("the row has %d fields, where the table has %d columns", len(row), len(b.Children))
+		b.Faults = append(b.Faults, column.Fault{Err: misfit})
+	}
+	for i := range b.Children {
+		c := &b.Children[i]
+		c.Len, c.Texts = 1, append(c.Texts, nil)
+		if i < len(row) && len(row[i]) > 0 {
+			c.Texts[0] = row[i]
+		}
+	}
+	return b
 }

@@ -63,7 +63,10 @@ func Salt[K, V, Part, OutK, OutV any](
 	merge = Reduce(parts, final)
 
 	spread.err = cmp.Or(spread.err, merge.err)
-	if spread.err == nil && (enc.NewKey[K]().GroupLen != nil || m.prepare != nil) {
+	if spread.err != nil {
+		return spread, merge
+	}
+	if key := enc.NewKey[K](); key.GroupLen != nil || key.OrderLen != nil || m.prepare != nil {
 		spread.err = errors.New("a salted job can have neither TotalOrder nor a key that has a time or groups by a part of " +
 			"itself")
 	}

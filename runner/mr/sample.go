@@ -80,9 +80,7 @@ func (m mapper[K, V]) sample(
 	t *raw.Task, in *format.Input, split format.Split, keys int, visit func(key []byte),
 ) error {
 	defer t.Fail(context.Canceled)
-	t.NamedOutput = func(string, format.Schema) (raw.Emit, *raw.Output, error) {
-		return func(_, _ []byte) {}, new(raw.Output), nil
-	}
+	t.NamedOutput = func(string, format.Schema) (raw.Part, error) { return nowhere{}, nil }
 	ctx := t.Context()
 	reader, err := in.Open(ctx, split, nil)
 	if err != nil {
@@ -150,3 +148,11 @@ func sizeOf(ctx context.Context, systems *fs.Systems, inputs []*format.Input) (s
 	}
 	return size, nil
 }
+
+// nowhere is a named output of a sample.
+type nowhere struct{}
+
+func (nowhere) Output() *raw.Output       { return new(raw.Output) }
+func (nowhere) Emit(_, _ []byte)          {}
+func (nowhere) Next() format.RecordWriter { return nil }
+func (nowhere) Check(error)               {}

@@ -178,7 +178,7 @@ func readSplit[R any](t *Task, in *format.Input, split format.Split, visit func(
 		return err
 	}
 	defer reader.Close()
-	records, err := recordsOf[R](t.raw, reader, in.Type.Name, false)
+	records, err := recordsOf[R](t.raw, reader, in.Type, false)
 	if err != nil {
 		return &format.DataError{Place: split.Path.String(), Err: err}
 	}

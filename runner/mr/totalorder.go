@@ -31,11 +31,9 @@ func (m Mapping[K, V]) TotalOrder(s Sampling) *Mapping[K, V] {
 	m.prepare = func(m *Mapping[K, V], t *raw.Task, systems *fs.Systems) error {
 		reducers, err := raw.ReducersKey.Get(t.Conf)
 		var keys [][]byte
-		if groupLen := enc.NewKey[K]().GroupLen; err == nil && reducers > 1 {
+		if codec := enc.NewKey[K](); err == nil && reducers > 1 {
 			err = m.sample(t, systems, s, func(key []byte) {
-				if groupLen != nil {
-					key = key[:groupLen(key)]
-				}
+				key = codec.Group(key)
 				keys = append(keys, bytes.Clone(key[:min(len(key), maxSampledKey)]))
 			})
 		}

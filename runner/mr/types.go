@@ -10,14 +10,14 @@ import (
 	"gomr/runner/format/parquet"
 	"gomr/runner/format/tera"
 	"gomr/runner/internal/job/raw"
-	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 )
 
 // Null is a key or a value that holds nothing and is left out of text output: Hadoop's NullWritable.
 type Null = struct{}
 
 // Bytes is a []byte that is Hadoop's BytesWritable in a SequenceFile and prints in hexadecimal. A plain []byte is Text.
-type Bytes = enc.Bytes
+type Bytes = gotype.Binary
 
 // CustomKey is implemented, with a pointer receiver for DecodeKey, by a type whose order tags cannot express.
 //

@@ -84,8 +84,8 @@ func sample(file fs.Reader, size int64) (uint32, error) {
 }
 
 func readAt(file fs.Reader, p []byte, offset int64) (err error) {
-	if local, ok := file.(io.ReaderAt); ok {
-		_, err = local.ReadAt(p, offset)
+	if direct, ok := file.(io.ReaderAt); ok {
+		_, err = direct.ReadAt(p, offset)
 	} else if _, err = file.Seek(offset, io.SeekStart); err == nil {
 		_, err = io.ReadFull(file, p)
 	}

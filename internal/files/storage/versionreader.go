@@ -63,6 +63,17 @@ func (r *VersionReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Fill fills p from an offset. The bytes must lie within the size that the file was listed with. Afterwards, the
+// next call of Read must follow one of Seek.
+func (r *VersionReader) Fill(p []byte, offset int64) error {
+	r.sum = nil
+	err := readAt(r.file, p, offset)
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
+		return Changed(r.path, "cut short")
+	}
+	return err
+}
+
 // Seek moves within the file.
 func (r *VersionReader) Seek(offset int64, whence int) (int64, error) {
 	at, err := r.file.Seek(offset, whence)

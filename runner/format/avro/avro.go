@@ -4,17 +4,14 @@ package avro
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/twmb/avro"
-
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
+	"gomr/runner/format/internal/logical"
 )
 
 // Format is the format's name.
@@ -23,12 +20,14 @@ const Format format.Name = "avro"
 func init() {
 	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords,
 		Aliases: []string{"AvroAsTextInputFormat"}, New: func(c *conf.Conf) (format.InputFormat, error) {
-			lines, err := format.NewLines(c)
-			return input{maxBlock: lines.MaxLength}, err
+			limit, err := format.MaxLineKey.Get(c)
+			return input{int(limit)}, err
 		}})
 }
 
-type input struct{ maxBlock int }
+type input struct {
+	limit int // of the header, a block and a decoded record
+}
 
 func (input) Splits(s *format.Splitter) ([]format.Split, error) {
 	return s.BySize(func(*format.File) (bool, error) { return true, nil })
@@ -36,14 +35,13 @@ func (input) Splits(s *format.Splitter) ([]format.Split, error) {
 
 // Open reads the blocks that follow the sync marks which start in the split.
 func (in input) Open(f *format.File) (format.Records, error) {
-	r := &records{file: f, maxBlock: in.maxBlock, in: &countingReader{Reader: bufio.NewReaderSize(f, 64<<10)}}
-	if err := r.readHeader(); err != nil {
+	r := &records{file: f, limit: in.limit, in: &countingReader{Reader: bufio.NewReaderSize(f, 64<<10)}}
+	h, err := format.Shared(f, r.readHeader)
+	if err != nil {
 		return nil, err
 	}
-	if f.Start > r.in.offset-markSize {
-		return r, r.findMark(f.Start)
-	}
-	return r, nil
+	r.header, r.decoder.calendar = *h, h.calendar
+	return r, r.findMark(max(f.Start, h.size-markSize))
 }
 
 const (
@@ -51,31 +49,39 @@ const (
 	markSize = 16
 )
 
-// records is a record.Source.
-type records struct {
-	file     *format.File
-	in       *countingReader
-	maxBlock int
-	schema   *avro.SchemaNode
-	codec    blockCodec
+// A header is what a file says of itself. Its splits share it.
+type header struct {
+	schema   *node
+	codec    blockCodec // nil for none
+	calendar *logical.Calendar
 	mark     [markSize]byte
-
-	stored       []byte
-	block        decoder
-	blockAt      int64
-	count, index int64 // the block's records, and those that have been read
-	ended        bool
-	err          error
-
-	read func()       // a record, into its target
-	json *record.JSON // the target, unless Bind gave another
+	size     int64
 }
 
-func (r *records) readHeader() error {
+// records is a column.Source.
+type records struct {
+	header
+	file  *format.File
+	in    *countingReader
+	limit int
+
+	stored, contents []byte
+	decoder          decoder
+	blockAt          int64
+	count, index     int64 // the block's records, and those before the batch
+	ended            bool
+	err              error
+
+	wanted *column.Selection
+	batch  column.Batch
+	lines  column.Lines
+}
+
+func (r *records) readHeader() (h *header, err error) {
 	if start, _ := r.in.Peek(len(magic)); string(start) != magic {
-		return errors.New("it is not an Avro file")
+		return nil, errors.New("it is not an Avro file")
 	}
-	r.in.take(len(magic), nil)
+	r.in.skip(len(magic))
 	meta := map[string]string{}
 	for count := r.in.long(); count != 0 && r.in.err == nil; count = r.in.long() {
 		if count < 0 { // the size in bytes follows
@@ -83,25 +89,29 @@ func (r *records) readHeader() error {
 			r.in.long()
 		}
 		for ; count > 0 && r.in.err == nil; count-- {
-			name := string(r.in.sized(r.maxBlock, nil))
-			meta[name] = string(r.in.sized(r.maxBlock, nil))
+			name := string(r.in.sized(r.limit-int(r.in.offset), nil))
+			meta[name] = string(r.in.sized(r.limit-int(r.in.offset), nil))
 		}
 	}
-	r.in.take(markSize, r.mark[:0])
+	h = &header{calendar: logical.CalendarOf(meta, false)}
+	r.in.take(markSize, h.mark[:0])
 	if r.in.err != nil {
-		return r.in.err
+		return nil, r.in.err
 	}
-	schema, err := avro.Parse(meta["avro.schema"], avro.WithLaxNames(nil))
+	h.size = r.in.offset
+	h.schema, err = parseSchema([]byte(meta["avro.schema"]))
 	if err != nil {
-		return fmt.Errorf("its schema cannot be read: %w", err)
+		return nil, err
 	}
-	r.schema = schema.Root()
-	r.codec, err = codecOf(cmp.Or(meta["avro.codec"], "null"))
-	return err
+	h.codec, err = codecOf(meta["avro.codec"])
+	return h, err
 }
 
 // findMark moves to the end of the first sync mark that starts at or after offset.
 func (r *records) findMark(offset int64) error {
+	if r.in.offset == r.size && offset == r.size-markSize { // the header has just been read
+		return nil
+	}
 	if _, err := r.file.Seek(offset, io.SeekStart); err != nil {
 		return err
 	}
@@ -124,25 +134,44 @@ func (r *records) findMark(offset int64) error {
 	return nil
 }
 
-func (r *records) Bind(root *record.Slot) (err error) {
-	r.read, err = newCompiler(&r.block, r.schema).compile(r.schema, root)
-	return err
-}
+func (r *records) Schema() *column.Type { return r.schema.t }
 
-func (r *records) Fill() bool {
-	for r.index == r.count {
+func (r *records) Want(s *column.Selection) { r.wanted = s }
+
+// batchBytes bounds what the records of a batch take, but for the last.
+const batchBytes = 1 << 20
+
+func (r *records) NextBatch() *column.Batch {
+	b, d := &r.batch, &r.decoder
+	r.index += int64(b.Len)
+	b.Reset()
+	for r.index >= r.count || r.err != nil {
 		if !r.nextBlock() {
-			return false
+			return nil
 		}
 	}
-	r.index++
-	r.read()
-	if r.block.damaged || r.index == r.count && len(r.block.rest) > 0 {
-		r.err = fmt.Errorf("%s is damaged", r.Place())
-		r.count = r.index
-		return false
+	d.texts = d.texts[:0]
+	for size := 0; b.Len < int(min(column.BatchSize, r.count-r.index)) && size < batchBytes; size += r.limit - d.budget {
+		b.Current, d.budget = b.Len, r.limit
+		d.value(r.schema, r.wanted, &b.Column)
+		if r.index+int64(b.Len) == r.count && d.at < len(d.block) {
+			d.fail(errDamaged)
+		}
+		if d.err != nil {
+			r.err = r.describe(d.err)
+			return nil
+		}
 	}
-	return true
+	b.Current = 0
+	return b
+}
+
+func (r *records) describe(err error) error {
+	if errors.Is(err, errTooLarge) {
+		return fmt.Errorf("%s is damaged, or takes more than %d bytes; if that is right, raise %s", r.Place(), r.limit,
+			format.MaxLineKey)
+	}
+	return fmt.Errorf("%s: %w", r.Place(), err)
 }
 
 func (r *records) nextBlock() bool {
@@ -151,14 +180,16 @@ func (r *records) nextBlock() bool {
 	}
 	r.blockAt = r.in.offset
 	count := r.in.long()
-	r.stored = r.in.sized(r.maxBlock, r.stored[:0])
+	r.stored = r.in.sized(r.limit, r.stored[:0])
 	mark := r.in.take(markSize, make([]byte, 0, markSize))
 	err := r.in.err
-	if err == nil && (count < 0 || count > int64(r.maxBlock) || !bytes.Equal(mark, r.mark[:])) {
+	if err == nil && (count < 0 || count > int64(r.limit) || !bytes.Equal(mark, r.mark[:])) {
 		err = errors.New("it does not end with the file's sync mark")
 	}
-	if err == nil {
-		r.block.rest, err = r.codec(r.stored, r.maxBlock)
+	r.decoder.block, r.decoder.at = r.stored, 0
+	if err == nil && r.codec != nil {
+		r.contents, err = r.codec(r.contents[:0], r.stored, r.limit)
+		r.decoder.block = r.contents
 	}
 	if err != nil {
 		r.err = fmt.Errorf("the block at offset %d: %w", r.blockAt, err)
@@ -169,68 +200,13 @@ func (r *records) nextBlock() bool {
 }
 
 func (r *records) Next() ([]byte, bool) {
-	if r.json == nil {
-		r.json = record.NewJSON()
-		r.read, r.err = newCompiler(&r.block, r.schema).compile(r.schema, r.json)
-	}
-	ok := r.Fill()
-	return r.json.Take(), ok
+	r.decoder.printing = true
+	return r.lines.Next(r)
 }
 
 func (r *records) Offset() int64 { return r.blockAt }
 func (r *records) Err() error    { return r.err }
 
 func (r *records) Place() string {
-	return fmt.Sprintf("record %d of the block at offset %d", r.index, r.blockAt)
-}
-
-// A countingReader reads a file's framing, and keeps its first error.
-type countingReader struct {
-	*bufio.Reader
-	offset int64
-	err    error
-}
-
-func (c *countingReader) fail(err error) {
-	if err == io.EOF {
-		err = io.ErrUnexpectedEOF
-	}
-	c.err = cmp.Or(c.err, err)
-}
-
-func (c *countingReader) skip(n int) {
-	n, err := c.Discard(n)
-	c.offset += int64(n)
-	c.fail(err)
-}
-
-func (c *countingReader) long() int64 {
-	ahead, err := c.Peek(binary.MaxVarintLen64)
-	n, size := binary.Varint(ahead)
-	if size <= 0 {
-		c.fail(cmp.Or(err, errors.New("a number is too long")))
-		return 0
-	}
-	c.skip(size)
-	return n
-}
-
-// take appends n bytes to dst, which grows only as they arrive.
-func (c *countingReader) take(n int, dst []byte) []byte {
-	for n > 0 && c.err == nil {
-		part, err := c.Peek(min(n, c.Size()))
-		dst, n = append(dst, part...), n-len(part)
-		c.skip(len(part))
-		c.fail(err)
-	}
-	return dst
-}
-
-// sized appends bytes that follow their length.
-func (c *countingReader) sized(limit int, dst []byte) []byte {
-	n := c.long()
-	if n < 0 || n > int64(limit) {
-		c.fail(fmt.Errorf("it claims %d bytes; if that is right, raise %s", n, format.MaxLineKey))
-	}
-	return c.take(int(n), dst)
+	return fmt.Sprintf("record %d of the block at offset %d", r.index+int64(r.batch.Current)+1, r.blockAt)
 }

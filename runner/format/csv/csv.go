@@ -8,15 +8,15 @@ package csv
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/cell"
+	"gomr/runner/format/column"
 )
 
 // Format is the format's name.
@@ -35,19 +35,24 @@ const headLines = 50
 
 func init() {
 	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRows, New: newInput})
-	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRows, New: newOutput})
+	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRows, New: layout.NewOutput})
 }
 
 type input struct {
 	format.Lines
-	dialect    Dialect
-	headerLine int // from 1; 0 for none
-	columns    []string
+	dialect      Dialect
+	headerLine   int  // from 1; 0 for none
+	mayHaveTitle bool // no key gives that line
+	columns      []string
+	style        cell.Style // as far as keys give it
 }
 
 func newInput(c *conf.Conf) (format.InputFormat, error) {
 	r := c.Reader()
 	in := &input{headerLine: headerKey.Read(r), columns: columnsKey.Read(r)}
+	in.style = cell.Style{Decimal: decimalKey.Read(r), Order: dateOrderKey.Read(r)}
+	_, isStated := c.Store().Source(headerKey.Name)
+	in.mayHaveTitle = !isStated
 	var err error
 	in.dialect, err = NewDialect(c)
 	in.MaxLength = in.dialect.MaxRow
@@ -84,19 +89,30 @@ func (in *input) Splits(s *format.Splitter) ([]format.Split, error) {
 type table struct {
 	Header
 	Body
-	hint string // ends an error, if the header may be a title
+	hint     string // ends an error, if the header may be a title
+	hasTitle bool   // that has been passed over unasked
+	schema   func() *column.Type
 }
 
 func (in *input) readHeader(f *format.File) (*table, error) {
 	skip := max(in.headerLine-1, 0)
-	lines, end, err := format.Head(f, in.Lines, skip+headLines)
+	all, end, err := format.Head(f, in.Lines, skip+headLines)
 	if err != nil {
 		return nil, err
 	}
-	lines = lines[min(skip, len(lines)):]
+	lines := all[min(skip, len(all)):]
 	t := &table{Body: Body{Dialect: in.dialect, Start: math.MaxInt64}}
 	if separator, ok := statedSeparator(lines); ok {
 		t.Separator, lines = cmp.Or(t.Separator, separator), lines[1:]
+	}
+	if in.mayHaveTitle {
+		title, isSure := t.findTitle(lines)
+		if title > 0 && !isSure {
+			line := len(all) - len(lines) + title + 1
+			return nil, conf.Errorf("its first line may be a title; say which line is the header, as with -D%s=%d, or 1",
+				headerKey.Name, line)
+		}
+		t.hasTitle, lines = title > 0, lines[title:]
 	}
 	t.Dialect, err = t.Detect(lines)
 	if err != nil {
@@ -109,6 +125,8 @@ func (in *input) readHeader(f *format.File) (*table, error) {
 		}
 		return t, err
 	}
+	below := lines
+	t.schema = sync.OnceValue(func() *column.Type { return t.schemaFrom(below, in.style) })
 	if in.headerLine == 0 {
 		t.Header, t.Start = NewHeader(make([]string, len(rows[0].Fields)), nil), lines[0].Offset
 		return t, nil
@@ -118,8 +136,8 @@ func (in *input) readHeader(f *format.File) (*table, error) {
 	if rows[1].Fields != nil && len(rows[1].Fields) != t.Width || slices.Contains(t.Names, "") {
 		t.hint = "; if a title stands above the header, give the header's line with -D" + headerKey.Name
 	}
-	if next := rows[0].Next; next < len(lines) {
-		t.Start = lines[next].Offset
+	if below = lines[min(rows[0].Next, len(lines)):]; len(below) > 0 {
+		t.Start = below[0].Offset
 	}
 	return t, nil
 }
@@ -141,8 +159,15 @@ func (in *input) Open(f *format.File) (format.Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rows{header: &t.Header, hint: t.hint}
-	r.choose(t.order(strings.Split(f.Detail, "\x00")))
+	if t.hasTitle {
+		f.Notice("warning: a table has a title above its header, which is passed over")
+	}
+	r := &rows{table: t, header: &t.Header}
+	var usual []string
+	if f.Detail != "" {
+		usual = strings.Split(f.Detail, "\x00")
+	}
+	r.choose(t.order(usual))
 	if len(in.columns) > 0 {
 		if err := r.Select(in.columns); err != nil {
 			return nil, err
@@ -177,121 +202,4 @@ func (h Header) order(usual []string) []int {
 		}
 	}
 	return order
-}
-
-// rows is a split's format.Table.
-type rows struct {
-	*Scanner
-	header  *Header
-	hint    string
-	columns []int
-	fields  [][]byte
-	line    []byte
-
-	root    *record.Slot // and the rest are for Fill
-	targets []record.Target
-	cell    record.Value
-}
-
-func (r *rows) choose(columns []int) { r.columns, r.fields = columns, make([][]byte, len(columns)) }
-
-func (r *rows) Select(columns []string) error {
-	if len(r.header.Names) == 0 { // an empty file has no rows that could lack one
-		return nil
-	}
-	chosen := make([]int, len(columns))
-	for i, column := range columns {
-		var err error
-		chosen[i], err = r.header.Find(column)
-		if err != nil {
-			return fmt.Errorf("%w%s", err, r.hint)
-		}
-	}
-	r.choose(chosen)
-	return nil
-}
-
-func (r *rows) Columns() []string {
-	names := make([]string, len(r.columns))
-	for i, column := range r.columns {
-		names[i] = r.header.Names[column]
-	}
-	return names
-}
-
-func (r *rows) NextRecord() ([][]byte, bool) {
-	if !r.Scan() {
-		return nil, false
-	}
-	if !r.header.Fits(r.Scanner) {
-		r.err = &format.RecordError{Offset: r.Offset(), Err: fmt.Errorf("%w%s", r.header.Misfit(r.Scanner), r.hint)}
-		return nil, false
-	}
-	for i, column := range r.columns {
-		r.fields[i] = r.Field(column)
-	}
-	return slices.Clip(r.fields), true
-}
-
-// Bind is record.Source's.
-func (r *rows) Bind(root *record.Slot) (err error) {
-	r.root, r.cell.Kind = root, record.Cell
-	if len(r.header.Names) == 0 {
-		return nil
-	}
-	names := slices.Clone(r.header.Names)
-	for i, name := range names {
-		names[i] = cmp.Or(name, strconv.Itoa(i+1))
-	}
-	r.targets, err = root.Fields(names)
-	if err != nil {
-		return fmt.Errorf("%w%s", err, r.hint)
-	}
-	return nil
-}
-
-// Fill is record.Source's.
-func (r *rows) Fill() bool {
-	if !r.Scan() {
-		return false
-	}
-	if !r.header.Fits(r.Scanner) {
-		r.root.Fail(fmt.Errorf("%w%s", r.header.Misfit(r.Scanner), r.hint))
-		return true
-	}
-	r.root.Begin(record.Struct)
-	for column, target := range r.targets {
-		if target != nil {
-			r.cell.Bytes = r.Field(column)
-			target.Set(&r.cell)
-		}
-	}
-	r.root.End(record.Struct)
-	return true
-}
-
-// Next gives the row as one line, with tabs between its fields.
-func (r *rows) Next() ([]byte, bool) {
-	fields, ok := r.NextRecord()
-	r.line = r.line[:0]
-	for i, field := range fields {
-		if i > 0 {
-			r.line = append(r.line, '\t')
-		}
-		r.line = appendEscaped(r.line, field)
-	}
-	return slices.Clip(r.line), ok
-}
-
-var escapes = [256]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}
-
-func appendEscaped(dst, field []byte) []byte {
-	for _, c := range field {
-		if letter := escapes[c]; letter != 0 {
-			dst = append(dst, '\\', letter)
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return dst
 }

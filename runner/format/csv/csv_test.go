@@ -80,7 +80,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, content := range map[string]string{
 		"clean": clean, "semicolons": with(";"), "tabs": with("\t"), "bars": with("|"), "padding": with("  , "),
-		"mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"),
+		"mark": "\ufeff" + clean, "CRLF": strings.NewReplacer("\nc", "\nc", "\n", "\r\n").Replace(clean),
 		"no last ending":   strings.TrimSuffix(clean, "\n"),
 		"blank rows":       "\n \n" + strings.Replace(clean, "\nbo", "\n\n,\n \t\nbo", 1) + ",\n\n",
 		"stated separator": "sep=:\n" + with(":"), "UTF-16": utf16,
@@ -187,7 +187,7 @@ func TestEveryRowIsReadOnce(t *testing.T) {
 					field += pieces[r.IntN(len(pieces))]
 				}
 				content = fmt.Appendf(content, `"%s"%c`, strings.ReplaceAll(field, `"`, `""`), ends[0])
-				want = append(appendEscaped(want, []byte(strings.ReplaceAll(field, "\r\n", "\n"))), ends[1])
+				want = append(appendEscaped(want, []byte(field)), ends[1])
 			}
 		}
 		if got := readLines(t, map[string]string{"a": string(content)}, splitSize(size),
@@ -220,8 +220,8 @@ func TestRowsAllocateNothing(t *testing.T) {
 	}
 }
 
-// FuzzAgreesWithEncodingCSV leaves out where the two differ on purpose: padding, a lone CR, and rows of bare
-// separators.
+// FuzzAgreesWithEncodingCSV leaves out where the two differ on purpose: padding, a lone CR, rows of bare
+// separators, and a quoted CR LF, whose CR encoding/csv drops.
 func FuzzAgreesWithEncodingCSV(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\r\n\"c\"\"\r\nd\",\n\n\"\"", "\"a\"b", "\"a\n", "a\"b,\"\",\"\"\"\"", strings.Repeat("\"ab\",", 40),
@@ -255,7 +255,7 @@ func FuzzAgreesWithEncodingCSV(f *testing.F) {
 			}
 			var got []string
 			for i := range s.Len() {
-				got = append(got, string(s.Field(i)))
+				got = append(got, strings.ReplaceAll(string(s.Field(i)), "\r\n", "\n"))
 			}
 			if !reflect.DeepEqual(got, want) {
 				t.Fatalf("got %q; encoding/csv gave %q", got, want)

@@ -15,7 +15,11 @@ import (
 var (
 	separatorKey = conf.ParsedKey("gomr.csv.separator", "", "What stands between a table's fields.", parseSeparator).
 			Accepts("one ASCII character, or comma, semicolon, tab or bar").WhenUnset("the header's")
-	quotesKey    = conf.BoolKey("gomr.csv.quotes", true, "With false, every quote in a table is plain text.")
+	quotesKey = conf.BoolKey("gomr.csv.quotes", true, "With false, every quote in a table is plain text.")
+	escapeKey = conf.ParsedKey("gomr.csv.escape", "",
+		"What stands before a quote inside a quoted field: another quote, or a backslash as Spark writes.",
+		oneOf(map[string]byte{"quote": '"', `"`: '"', "backslash": '\\', `\`: '\\'})).
+		Accepts("quote or backslash").WhenUnset("as the first rows show, else quote")
 	maxQuotedKey = conf.SizeKey("gomr.csv.quoted.max", 4<<20,
 		"The longest quoted field that holds a line break, and so the most that an unclosed quote can take in.").
 		Between(1, math.MaxInt32)
@@ -27,6 +31,8 @@ type Dialect struct {
 	Separator byte
 	// NoQuotes makes a quote plain text.
 	NoQuotes bool
+	// Escape stands before a quote inside a quoted field: a quote or a backslash. Zero leaves it to Detect.
+	Escape byte
 	// MaxRow is the longest row, and MaxQuoted the longest quoted field that holds a line break.
 	MaxRow, MaxQuoted int
 }
@@ -35,7 +41,7 @@ type Dialect struct {
 func NewDialect(c *conf.Conf) (Dialect, error) {
 	r := c.Reader()
 	return Dialect{
-		Separator: separatorKey.Read(r), NoQuotes: !quotesKey.Read(r),
+		Separator: separatorKey.Read(r), NoQuotes: !quotesKey.Read(r), Escape: escapeKey.Read(r),
 		MaxRow: int(format.MaxLineKey.Read(r)), MaxQuoted: int(maxQuotedKey.Read(r)),
 	}, r.Err()
 }
@@ -109,14 +115,34 @@ func (d Dialect) Preview(lines []format.Line, n int) (rows []Row, err error) {
 // previewRows is how many rows Detect compares with the header.
 const previewRows = 10
 
-// Detect returns d with the separator of the header that lines start with, unless d has one. Of several in the
-// header it takes one that the next rows have as often, and of those the most frequent.
+// separators are those that Detect knows.
+const separators = ",;\t|"
+
+// Detect completes d from the lines that start with a file's header.
 func (d Dialect) Detect(lines []format.Line) (Dialect, error) {
+	d, err := d.detectSeparator(lines)
+	hasEscape := func(line format.Line) bool { return bytes.Contains(line.Text, []byte(`\"`)) }
+	if err != nil || d.Escape != 0 || !slices.ContainsFunc(lines, hasEscape) {
+		return d, err
+	}
+	// A backslash is an escape only if the rows cannot be read otherwise, since it may end a Windows path.
+	spark := d
+	spark.Escape = '\\'
+	plainRows, plainErr := d.Preview(lines, len(lines))
+	sparkRows, _ := spark.Preview(lines, len(lines))
+	if plainErr != nil && len(sparkRows) > len(plainRows) {
+		return spark, nil
+	}
+	return d, nil
+}
+
+// detectSeparator takes, of several in the header, one that the next rows have as often, and of those the most frequent.
+func (d Dialect) detectSeparator(lines []format.Line) (Dialect, error) {
 	if d.Separator != 0 {
 		return d, nil
 	}
 	var best, rival fit
-	for _, d.Separator = range []byte(",;\t|") {
+	for _, d.Separator = range []byte(separators) {
 		rows, _ := d.Preview(lines, previewRows) // the wrong separator may well give an error
 		switch f := fitOf(d.Separator, rows); {
 		case f.compare(best) > 0:

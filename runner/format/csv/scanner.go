@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"gomr/runner/format"
+	"gomr/runner/format/column"
 	"gomr/runner/format/internal/mask"
 )
 
@@ -28,6 +30,9 @@ var (
 	errAfterQuote = errors.New(`a quoted field has text after its closing quote; ` +
 		`double the quotes inside it, as in "5"" pipe", ` +
 		"or pass -D" + quotesKey.Name + "=false if quotes are plain text in this file")
+	errBackslash = errors.New(`a quoted field has \" inside; if that stands for a quote, as Spark writes it, pass -D` +
+		escapeKey.Name + "=backslash")
+	errTooWide = fmt.Errorf("the row has more than %d fields", column.MaxColumns)
 )
 
 // A Scanner steps through rows and lends their fields. It passes over blank rows.
@@ -50,8 +55,9 @@ type Scanner struct {
 
 	// The current row's field i lies between bounds[i] and bounds[i+1], which are its separators' places in buf.
 	bounds    []int
-	escaped   bool // a quoted field has a doubled quote or a CR
+	escaped   bool // a quoted field may have an escape
 	unescaped []byte
+	holding   bool // the rows before this one must stay where they are
 }
 
 // newScanner reads from src, which is at the start of a row at the given offset.
@@ -91,13 +97,22 @@ func (s *Scanner) Scan() bool {
 		if c == '"' {
 			break
 		}
-		s.bounds, s.pos = s.bounds[:n+1], at+1
+		s.bounds, s.pos, s.escaped = s.bounds[:n+1], at+1, false
 		if c == '\r' && buf[at+1] == '\n' {
 			s.pos++
 		}
 		return true
 	}
 	return s.scanAnyRow()
+}
+
+// scanHolding is Scan that leaves the earlier rows' fields valid, but for those with escapes. It also reports false
+// if it would have to read more.
+func (s *Scanner) scanHolding() bool {
+	s.holding = true
+	found := s.Scan()
+	s.holding = false
+	return found
 }
 
 func (s *Scanner) scanAnyRow() bool {
@@ -109,7 +124,7 @@ func (s *Scanner) scanAnyRow() bool {
 			return false
 		}
 		if !s.scanRow() {
-			if s.eof {
+			if s.eof || s.holding {
 				return false
 			}
 			s.fill()
@@ -138,6 +153,9 @@ func (s *Scanner) scanRow() bool {
 	bounds := append(s.bounds[:0], s.pos-1)
 	s.escaped = false
 	for from := s.pos; from < len(buf); {
+		if len(bounds) > column.MaxColumns+1 {
+			return s.fail(s.pos, errTooWide)
+		}
 		next := from + mask.Window
 		for marks := s.marks.At(from); marks != 0; marks &= marks - 1 {
 			at := from + bits.TrailingZeros64(marks)
@@ -155,7 +173,7 @@ func (s *Scanner) scanRow() bool {
 			// Mostly the next two marks are the closing quote and, right behind it, a separator.
 			marks &= marks - 1
 			if closing := from + bits.TrailingZeros64(marks); marks&(marks-1) != 0 && buf[closing] == '"' &&
-				buf[closing+1] == separator {
+				buf[closing+1] == separator && s.Escape != '\\' {
 				continue
 			}
 			next = s.skipQuoted(at)
@@ -177,7 +195,13 @@ func (s *Scanner) endRow(bounds []int) bool {
 	if end-s.pos > s.MaxRow {
 		return s.fail(s.pos, s.rowTooLong())
 	}
+	if len(bounds) > column.MaxColumns+1 {
+		return s.fail(s.pos, errTooWide)
+	}
 	s.bounds, s.pos = bounds, min(end+1, len(s.buf))
+	if end-bounds[0] > mask.Window {
+		s.shortBefore = 0 // the next is hardly shorter, and fill sets this again
+	}
 	// The LF of a CRLF would otherwise be a blank row.
 	if s.pos < len(s.buf) && s.buf[end] == '\r' && s.buf[s.pos] == '\n' {
 		s.pos++
@@ -189,6 +213,7 @@ func (s *Scanner) endRow(bounds []int) bool {
 // padding. It returns -1 after an error, and if buf ends too early to tell.
 func (s *Scanner) skipQuoted(opening int) int {
 	buf, broken := s.buf, false
+	s.escaped = s.escaped || s.Escape == '\\'
 	for from := opening + 1; from < len(buf); {
 		marks := s.marks.At(from)
 		if marks == 0 {
@@ -201,8 +226,8 @@ func (s *Scanner) skipQuoted(opening int) int {
 		case c == s.Separator:
 		case c != '"':
 			broken = true
-			s.escaped = s.escaped || c == '\r'
-		case from < len(buf) && buf[from] == '"':
+		case s.Escape == '\\' && isEscaped(buf[opening:at]):
+		case s.Escape != '\\' && from < len(buf) && buf[from] == '"':
 			s.escaped = true
 			from++
 		case broken && at-opening > s.MaxQuoted:
@@ -213,7 +238,7 @@ func (s *Scanner) skipQuoted(opening int) int {
 		}
 	}
 	if s.eof {
-		s.fail(opening, errUnclosed)
+		s.failQuoted(opening, len(buf), errUnclosed)
 	} else if broken && len(buf)-opening > s.MaxQuoted {
 		s.fail(opening, s.quotedTooLong())
 	}
@@ -228,10 +253,10 @@ func (s *Scanner) skipPadding(opening, from int, broken bool) int {
 			return at
 		case c == ' ' || c == '\t':
 		case broken: // most likely, what passed for the closing quote opens a field of a later row
-			s.fail(opening, errUnclosed)
+			s.failQuoted(opening, at, errUnclosed)
 			return -1
 		default:
-			s.fail(opening, errAfterQuote)
+			s.failQuoted(opening, at, errAfterQuote)
 			return -1
 		}
 	}
@@ -239,6 +264,17 @@ func (s *Scanner) skipPadding(opening, from int, broken bool) int {
 		return len(s.buf)
 	}
 	return -1
+}
+
+// isEscaped reports whether the byte after text follows an odd number of backslashes.
+func isEscaped(text []byte) bool { return (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1 }
+
+// failQuoted fails a field that reaches from its opening quote to a place.
+func (s *Scanner) failQuoted(opening, end int, err error) {
+	if s.Escape == 0 && bytes.Contains(s.buf[opening:end], []byte(`\"`)) {
+		err = errBackslash
+	}
+	s.fail(opening, err)
 }
 
 // isPadding looks from the end, so that a field of many quotes costs no more than its length.
@@ -350,9 +386,9 @@ func (s *Scanner) unescape(quoted []byte, place int) []byte {
 	if size := len(s.Text()); cap(s.unescaped) < size {
 		s.unescaped = make([]byte, 2*size)
 	}
-	text := s.unescaped[place:place]
+	text, escape := s.unescaped[place:place], cmp.Or(s.Escape, '"')
 	for i := 0; i < len(quoted); i++ {
-		if quoted[i] == '"' || bytes.HasPrefix(quoted[i:], []byte("\r\n")) {
+		if quoted[i] == escape && i+1 < len(quoted) && (quoted[i+1] == '"' || quoted[i+1] == escape) {
 			i++
 		}
 		text = append(text, quoted[i])

@@ -2,80 +2,108 @@ package csv
 
 import (
 	"bytes"
-	"io"
 	"slices"
 
-	"gomr/conf"
-	"gomr/runner/format"
-	"gomr/runner/internal/types/enc"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
+	"gomr/runner/format/internal/textrows"
 )
 
-// output writes a header, and the fields of each key and value as a row.
-type output struct {
-	format.Compression
-	schema format.Schema
+// layout writes a header, and the fields of each key and value as a row.
+var layout = textrows.Layout{Name: Format, Tag: "csv", Ext: ".csv", Header: header, NewPrinter: newPrinter}
+
+func header(schema *column.Type) (line []byte) {
+	for _, field := range schema.Fields {
+		line = append(appendText(line, []byte(field.Name)), ',')
+	}
+	line[len(line)-1] = '\n'
+	return line
 }
 
-func newOutput(c *conf.Conf, schema format.Schema) (format.OutputFormat, error) {
-	if _, err := enc.NewRow(schema.KeyType, schema.ValueType, "csv"); err != nil {
-		return nil, conf.Errorf("cannot write %s: %w", Format, err)
-	}
-	compression, err := format.NewCompression(c)
-	return output{compression, schema}, err
+// A cursor steps through one column of a batch.
+type cursor struct {
+	*column.Column
+	field  column.Field
+	value  int             // the next, not counting nulls
+	nested *column.Printer // of a struct, a list or a map, which is written as JSON
+	json   []byte
 }
 
-func (output) TakesEncodings() {}
-
-func (o output) Ext() string { return ".csv" + o.Compression.Ext() }
-
-func (o output) NewWriter(w io.Writer, cores int) (format.RecordWriter, error) {
-	row, err := enc.NewRow(o.schema.KeyType, o.schema.ValueType, "csv")
-	if err != nil {
-		return nil, err
+func newPrinter(schema *column.Type) textrows.Printer {
+	cursors := make([]cursor, len(schema.Fields))
+	for i, field := range schema.Fields {
+		cursors[i].field = field
+		if field.Type.Kind.IsNested() {
+			cursors[i].nested = column.NewPrinter(field.Type)
+		}
 	}
-	var names, cells []func() []byte
-	for _, column := range row.Columns {
-		names, cells = append(names, func() []byte { return []byte(column.Name) }), append(cells, cellOf(column))
-	}
-	writer := format.NewAppendWriter(func(dst, key, value []byte) []byte {
-		row.Decode(key, value)
-		return appendRow(dst, cells)
-	}, w, o.Compression, cores)
-	return writer, writer.WriteAppended(appendRow(nil, names))
-}
-
-// cellOf returns the function that prints a column's present value. A struct, a list or a map is JSON.
-func cellOf(column record.Column) func() []byte {
-	get := record.Getter(column.Value)
-	if get == nil {
-		return record.Printer(column.Value)
-	}
-	var text []byte
-	return func() []byte {
-		text = get().AppendText(text[:0])
-		return text
+	return func(dst []byte, batch *column.Column) []byte {
+		for i := range cursors {
+			c := &cursors[i]
+			c.Column, c.value = batch.Child(i, len(cursors)), 0
+			if c.nested != nil {
+				c.nested.Start(c.Column)
+			}
+		}
+		for row := range batch.Len {
+			dst = appendRow(dst, cursors, row)
+		}
+		return dst
 	}
 }
 
-func appendRow(dst []byte, cells []func() []byte) []byte {
+// appendRow writes nothing for a null, and "" for empty text.
+//
+// A reader passes over a row of bare separators, so one of nothing but nulls starts with "". Where that would truly
+// stand for empty text, a space follows it.
+func appendRow(dst []byte, cursors []cursor, row int) []byte {
 	start := len(dst)
-	for i, cell := range cells {
-		if i > 0 {
-			dst = append(dst, ',')
+	for i := range cursors {
+		c := &cursors[i]
+		switch t := c.field.Type; {
+		case c.nested != nil:
+			c.json = c.nested.Append(c.json[:0])
+			if !c.IsNull(row) {
+				dst = appendText(dst, c.json)
+			}
+		case c.IsNull(row):
+		case t.Kind == column.Text:
+			dst = appendText(dst, c.Texts[c.value])
+			c.value++
+		default:
+			dst = c.AppendText(dst, t, c.value)
+			c.value++
 		}
-		// Besides what RFC 4180 asks, quotes keep a reader from trimming a field, and from taking a character in it
-		// for the separator.
-		text := cell()
-		isPadded := len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ')
-		if isPadded || bytes.ContainsAny(text, "\",\r\n;\t|") {
-			dst = append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"')
-		} else {
-			dst = append(dst, text...)
-		}
+		dst = append(dst, ',')
 	}
-	if len(dst)-start < len(cells) { // a reader would pass over it as blank
+	switch size := len(dst) - start - len(cursors); {
+	case size == 0:
 		dst = slices.Insert(dst, start, '"', '"')
+	case size == 2 && dst[start] == '"' && cursors[0].field.Nullable:
+		dst = slices.Insert(dst, start+2, ' ')
 	}
-	return append(dst, '\n')
+	dst[len(dst)-1] = '\n'
+	return dst
+}
+
+// needsQuotes is 1 for what RFC 4180 asks, and for what a reader might take for the separator.
+var needsQuotes = [256]byte{'"': 1, ',': 1, '\r': 1, '\n': 1, ';': 1, '\t': 1, '|': 1}
+
+// appendText also quotes a text that a reader would trim.
+func appendText(dst, text []byte) []byte {
+	var quotes byte
+	for _, c := range text {
+		quotes |= needsQuotes[c]
+	}
+	if quotes == 0 && len(text) > 0 && text[0] != ' ' && text[len(text)-1] != ' ' {
+		return append(dst, text...)
+	}
+	dst = append(dst, '"')
+	for {
+		before, after, found := bytes.Cut(text, []byte(`"`))
+		dst, text = append(append(dst, before...), '"'), after
+		if !found {
+			return dst
+		}
+		dst = append(dst, '"')
+	}
 }

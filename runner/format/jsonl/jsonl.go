@@ -4,45 +4,42 @@ package jsonl
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
-
-	"github.com/go-faster/jx"
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/types/enc"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
+	"gomr/runner/format/internal/textrows"
 )
 
 // Format is the format's name, for input and for output.
 const Format format.Name = "jsonl"
 
 func init() {
-	format.RegisterInput(format.InputType{Name: Format, Content: format.TextRecords,
-		New: func(c *conf.Conf) (format.InputFormat, error) {
-			lines, err := format.NewLines(c)
-			return input{lines}, err
-		}})
-	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRecords, New: newOutput})
+	format.RegisterInput(format.InputType{Name: Format, Tag: "json", Content: format.TextRecords, New: newInput})
+	format.RegisterOutput(format.OutputType{Name: Format, Content: format.TextRecords, New: layout.NewOutput})
 }
 
 type input struct{ format.Lines }
+
+func newInput(c *conf.Conf) (format.InputFormat, error) {
+	lines, err := format.NewLines(c)
+	return input{lines}, err
+}
 
 func (in input) Open(f *format.File) (format.Records, error) {
 	lines, err := in.Lines.Open(f)
 	if err != nil {
 		return nil, err
 	}
-	return &records{Records: lines, file: f}, nil
+	return &records{Records: lines}, nil
 }
 
-// records is a record.Source. Without Bind, it gives the lines that are not blank.
+// records gives the lines that are not blank. As a column.Source, it has them as one column of JSON.
 type records struct {
 	format.Records
-	file    *format.File
-	decoder jx.Decoder
-	root    *node
+	batch   column.Batch
+	text    []byte  // holds the batch's lines
+	offsets []int64 // of each
 }
 
 func (r *records) Next() ([]byte, bool) {
@@ -54,70 +51,58 @@ func (r *records) Next() ([]byte, bool) {
 	}
 }
 
-func (r *records) Bind(root *record.Slot) error {
-	r.root = &node{slot: root}
-	return nil
-}
+var schema = &column.Type{Kind: column.JSON}
 
-func (r *records) Fill() bool {
-	line, ok := r.Next()
-	if !ok {
-		for _, name := range r.root.neverSeen() {
-			r.file.Notice(fmt.Sprintf("warning: in a stretch of the input no record has the field %s; if that is right, tag "+
-				"it omitempty", name))
+func (r *records) Schema() *column.Type   { return schema }
+func (r *records) Want(*column.Selection) {}
+
+// batchBytes keeps a batch's lines in the core's own cache.
+const batchBytes = 32 << 10
+
+var errSeveralLines = errors.New("a value must stand on one line; convert the file with jq -c, or with jq -c '.[]' " +
+	"if it is one array")
+
+func (r *records) NextBatch() *column.Batch {
+	b := &r.batch
+	b.Reset()
+	r.text, r.offsets = r.text[:0], r.offsets[:0]
+	for ; b.Len < column.BatchSize && len(r.text) < batchBytes; b.Len++ {
+		line, ok := r.Next()
+		if !ok {
+			break
 		}
-		return false
+		line = bytes.TrimSpace(line)
+		if start := string(line[:min(len(line), 3)]); start == "[" || start == "{" || start == "[{" {
+			b.Faults = append(b.Faults, column.Fault{Record: b.Len, Err: errSeveralLines})
+		}
+		r.text = append(r.text, line...)
+		b.Texts, r.offsets = append(b.Texts, r.text[len(r.text)-len(line):]), append(r.offsets, r.Records.Offset())
 	}
-	r.decoder.ResetBytes(line)
-	err := r.root.decode(&r.decoder)
-	if err == nil && r.decoder.Skip() != io.EOF {
-		err = errors.New("more follows the value")
+	if b.Len == 0 {
+		return nil
 	}
-	if err != nil {
-		_ = r.root.slot.Failure() // which follows from this one
-		r.root.slot.Fail(notJSON(line, err))
-	}
-	return true
+	return b
 }
 
-func notJSON(line []byte, err error) error {
-	if start := string(bytes.TrimSpace(line)); start == "[" || start == "{" || start == "[{" {
-		return errors.New("a value must stand on one line; convert the file with jq -c, or with jq -c '.[]' if it is one " +
-			"array")
+// Offset is that of the job's current line, which may be one in a batch.
+func (r *records) Offset() int64 {
+	if len(r.offsets) > 0 {
+		return r.offsets[r.batch.Current]
 	}
-	for errors.Unwrap(err) != nil { // the library names each step that led there
-		err = errors.Unwrap(err)
-	}
-	return fmt.Errorf("the line is not JSON: %w", err)
+	return r.Records.Offset()
 }
 
 func (r *records) Close() { r.Records.(interface{ Close() }).Close() }
 
-type output struct {
-	format.Compression
-	schema format.Schema
-}
+var layout = textrows.Layout{Name: Format, Tag: "json", Ext: ".jsonl", NewPrinter: newPrinter}
 
-func newOutput(c *conf.Conf, schema format.Schema) (format.OutputFormat, error) {
-	if _, err := enc.NewRow(schema.KeyType, schema.ValueType, "json"); err != nil {
-		return nil, conf.Errorf("cannot write %s: %w", Format, err)
+func newPrinter(schema *column.Type) textrows.Printer {
+	printer := column.NewPrinter(schema)
+	return func(dst []byte, batch *column.Column) []byte {
+		printer.Start(batch)
+		for range batch.Len {
+			dst = append(printer.Append(dst), '\n')
+		}
+		return dst
 	}
-	compression, err := format.NewCompression(c)
-	return output{compression, schema}, err
-}
-
-func (output) TakesEncodings() {}
-
-func (o output) Ext() string { return ".jsonl" + o.Compression.Ext() }
-
-func (o output) NewWriter(w io.Writer, cores int) (format.RecordWriter, error) {
-	row, err := enc.NewRow(o.schema.KeyType, o.schema.ValueType, "json")
-	if err != nil {
-		return nil, err
-	}
-	printed := record.RowPrinter(row.Columns)
-	return format.NewAppendWriter(func(dst, key, value []byte) []byte {
-		row.Decode(key, value)
-		return append(append(dst, printed()...), '\n')
-	}, w, o.Compression, cores), nil
 }

@@ -3,172 +3,230 @@
 package parquet
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
-
-	"github.com/parquet-go/parquet-go"
-	meta "github.com/parquet-go/parquet-go/format"
+	"slices"
 
 	"gomr/conf"
 	"gomr/runner/format"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
 )
 
 // Format is the format's name, for input and for output.
 const Format format.Name = "parquet"
 
 func init() {
-	format.RegisterInput(format.InputType{
-		Name: Format, Content: format.BinaryRecords,
-		New: func(*conf.Conf) (format.InputFormat, error) { return input{}, nil },
-	})
+	format.RegisterInput(format.InputType{Name: Format, Content: format.BinaryRecords, New: newInput})
 	format.RegisterOutput(format.OutputType{Name: Format, Content: format.BinaryRecords, New: newOutput})
 }
 
-type input struct{}
+type input struct {
+	limit int // of a footer, a page and a record
+}
+
+func newInput(c *conf.Conf) (format.InputFormat, error) {
+	limit, err := format.MaxLineKey.Get(c)
+	return input{int(limit)}, err
+}
 
 func (input) Splits(s *format.Splitter) ([]format.Split, error) {
 	return s.BySize(func(*format.File) (bool, error) { return true, nil })
 }
 
-// readerAt serves one goroutine.
-type readerAt struct{ io.ReadSeeker }
-
-func (r readerAt) ReadAt(p []byte, offset int64) (int, error) {
-	if _, err := r.Seek(offset, io.SeekStart); err != nil {
-		return 0, err
+// Open reads the row groups whose middles lie in the split, as parquet-java does. A file of no bytes, such as Hive
+// leaves, has no records.
+func (in input) Open(f *format.File) (format.Records, error) {
+	r := &records{file: f, limit: in.limit}
+	if f.FileSize() == 0 {
+		return r, nil
 	}
-	n, err := io.ReadFull(r, p)
-	if err == io.ErrUnexpectedEOF {
-		err = io.EOF
-	}
-	return n, err
-}
-
-// Open reads the row groups whose middles lie in the split, as parquet-java does.
-func (input) Open(f *format.File) (format.Records, error) {
-	// A seek is dear on a server, so each column reads further ahead there.
-	buffer := 256 << 10
-	if f.Path.IsLocal() {
-		buffer = 32 << 10
-	}
-	r := new(records)
-	err := protect(func() (err error) {
-		r.file, err = parquet.OpenFile(readerAt{f}, f.FileSize(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
-			parquet.ReadBufferSize(buffer))
-		return err
-	})
+	footer, err := format.Shared(f, func() (*footer, error) { return readFooter(f, in.limit) })
 	if err != nil {
-		return nil, fmt.Errorf("it is not a whole Parquet file: %w", err)
+		return nil, err
 	}
+	r.schema = footer.root
 	var firstRow int64
-	for i, group := range r.file.Metadata().RowGroups {
-		start, size := extent(&group)
-		if middle := min(max(start+size/2, 0), f.FileSize()-1); f.Start <= middle && middle < f.End() {
-			r.groups = append(r.groups, rowGroup{r.file.RowGroups()[i], start, size, firstRow})
+	for i := range footer.groups {
+		g := group{rowGroup: &footer.groups[i], firstRow: firstRow}
+		g.start, g.size = g.extent()
+		if middle := min(max(g.start+g.size/2, 0), f.FileSize()-1); f.Start <= middle && middle < f.End() && g.NumRows > 0 {
+			r.groups = append(r.groups, g)
 		}
-		firstRow += group.NumRows
+		firstRow += g.NumRows
 	}
-	r.schema, err = parseSchema(r.file.Metadata().Schema)
-	return r, err
+	return r, nil
 }
 
-func extent(group *meta.RowGroup) (start, size int64) {
-	for i := range group.Columns {
-		chunk := &group.Columns[i].MetaData
-		if i == 0 {
-			start = min(chunk.DataPageOffset, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset))
-		}
-		size += chunk.TotalCompressedSize
-	}
-	return start, size
-}
-
-type rowGroup struct {
-	parquet.RowGroup
+type group struct {
+	*rowGroup
 	start, size, firstRow int64
 }
 
-// records is a record.Source.
+// records is a column.Source.
 type records struct {
-	file   *parquet.File
+	file   *format.File
+	limit  int
 	schema *node
-	groups []rowGroup // those that are left
+	groups []group // those that are left
 
-	group     rowGroup
-	rows, row int64 // the group's, and those that have been read
+	group     group
+	row, left int64 // the batch's first in the group, and those after the batch
 	err       error
 
-	assembler
-	read func()       // a row, into its target
-	json *record.JSON // the target, unless Bind gave another
+	root    *assembler
+	leaves  []*leafReader
+	fetched []byte // the group's chunks, if they come from a server
+	batch   column.Batch
+
+	lines    column.Lines
+	printing bool
 }
 
-func (r *records) Bind(root *record.Slot) (err error) {
-	r.read, err = r.assembler.group(r.schema, root)
-	return err
-}
-
-func (r *records) Fill() bool {
-	for r.row >= r.rows {
-		if !r.nextGroup() {
-			return false
-		}
-	}
-	r.row++
-	r.read()
-	for _, c := range r.columns {
-		if c.err != nil {
-			r.err, r.rows = fmt.Errorf("%s: %w", r.Place(), c.err), 0
-			return false
-		}
-	}
-	return true
-}
-
-func (r *records) nextGroup() bool {
-	for _, c := range r.columns {
-		if r.err == nil && r.rows > 0 && c.more() {
-			r.err = errors.New("a column has more values than its row group has rows")
-		}
-	}
-	if r.err != nil || len(r.groups) == 0 {
-		return false
-	}
-	r.group, r.groups = r.groups[0], r.groups[1:]
-	r.rows, r.row = r.group.NumRows(), 0
-	r.err = protect(func() error {
-		for _, c := range r.columns {
-			if err := c.open(r.group); err != nil {
-				return err
-			}
-		}
+func (r *records) Schema() *column.Type {
+	if r.schema == nil {
 		return nil
-	})
-	return r.err == nil
+	}
+	return r.schema.t
+}
+
+func (r *records) Want(s *column.Selection) {
+	r.root, r.err = r.assembler(r.schema, s, &r.batch.Column)
+}
+
+func (r *records) addLeaf(n *node, kind column.Kind, to *column.Column) *leafReader {
+	l := &leafReader{leafType: n.leaf, maxDefined: n.defined, maxRepeats: n.repeats, kind: kind, to: to}
+	l.pages = pageReader{file: r.file, limit: r.limit, buffers: spareBuffers.Get().(*buffers)}
+	r.leaves = append(r.leaves, l)
+	return l
 }
 
 func (r *records) Next() ([]byte, bool) {
-	if r.json == nil {
-		r.json = record.NewJSON()
-		r.read, r.err = r.assembler.group(r.schema, r.json)
+	r.printing = true
+	return r.lines.Next(r)
+}
+
+func (r *records) NextBatch() *column.Batch {
+	r.row += int64(r.batch.Len)
+	r.batch.Reset()
+	if r.err == nil && r.left == 0 {
+		r.err = r.nextGroup()
 	}
-	ok := r.Fill()
-	return r.json.Take(), ok
+	if r.err != nil || r.left == 0 {
+		return nil
+	}
+	if err := r.readBatch(); err != nil {
+		r.err = fmt.Errorf("%s: %w", r.Place(), err)
+		return nil
+	}
+	return &r.batch
+}
+
+func (r *records) readBatch() error {
+	rows, budget := int(min(r.left, column.BatchSize)), r.limit
+	for _, l := range r.leaves {
+		atHand, err := l.rowsAtHand()
+		if err != nil {
+			return l.blame(err)
+		}
+		rows = min(rows, atHand)
+	}
+	for _, l := range r.leaves {
+		if err := l.read(rows, &budget); err != nil {
+			return l.blame(err)
+		}
+	}
+	r.left -= int64(rows)
+	return r.root.assemble(rows)
+}
+
+func (l *leafReader) blame(err error) error { return fmt.Errorf("column %s: %w", l.name, err) }
+
+func (r *records) nextGroup() error {
+	for _, l := range r.leaves {
+		if l.hasMore() {
+			return l.blame(errLongColumn)
+		}
+	}
+	if len(r.groups) == 0 {
+		return nil
+	}
+	r.group, r.groups = r.groups[0], r.groups[1:]
+	r.row, r.left = 0, r.group.NumRows
+	fetched, err := r.fetchChunks()
+	for i := 0; i < len(r.leaves) && err == nil; i++ {
+		l := r.leaves[i]
+		l.pages.readAhead = r.readAhead()
+		if err := l.start(&r.group.Columns[l.index], fetched[i]); err != nil {
+			return l.blame(err)
+		}
+	}
+	return err
+}
+
+// A request to a server is dear, so the wanted chunks are fetched in few of them, within this much memory.
+const remoteMemory = 32 << 20
+
+func (r *records) readAhead() int {
+	if r.file.Path.IsLocal() {
+		return 16 << 10
+	}
+	return max(remoteMemory/len(r.leaves), 64<<10)
+}
+
+// fetchChunks returns each leaf's chunk, or nil where the leaf is to fetch its own. Neighbours share a request.
+func (r *records) fetchChunks() ([][]byte, error) {
+	const smallGap = 16 << 10
+	chunks := make([][]byte, len(r.leaves))
+	bounds := func(i int) (start, end int64) {
+		m := &r.group.Columns[r.leaves[i].index].MetaData
+		return m.start(), m.start() + m.Size
+	}
+	r.fetched = r.fetched[:0]
+	for first, last := 0, 0; first < len(chunks) && !r.file.Path.IsLocal(); first = last {
+		start, _ := bounds(first)
+		end := start
+		for last = first; last < len(chunks); last++ {
+			from, to := bounds(last)
+			isNear := 0 <= start && end <= from && from <= end+smallGap && from <= to && to <= r.file.FileSize()
+			if !isNear || to-start > int64(remoteMemory-len(r.fetched)) {
+				break
+			}
+			end = to
+		}
+		if last-first < 2 {
+			last = first + 1
+			continue
+		}
+		r.fetched = slices.Grow(r.fetched, int(end-start)+padding)
+		span := extend(&r.fetched, int(end-start))
+		if _, err := r.file.ReadAt(span, start); err != nil {
+			return nil, err
+		}
+		for i := first; i < last; i++ {
+			from, to := bounds(i)
+			chunks[i] = span[from-start : to-start]
+		}
+	}
+	return chunks, nil
 }
 
 // Offset takes a group's rows to be of one size.
 func (r *records) Offset() int64 {
-	return r.group.start + int64(float64(r.group.size)*float64(r.row)/float64(max(r.rows, 1)))
+	if r.group.rowGroup == nil {
+		return 0
+	}
+	done := float64(r.row+int64(r.batch.Current)) / float64(r.group.NumRows)
+	return r.group.start + int64(done*float64(r.group.size))
 }
 
-func (r *records) Place() string { return fmt.Sprint("row ", r.group.firstRow+r.row) }
-func (r *records) Err() error    { return r.err }
+func (r *records) Place() string {
+	return fmt.Sprint("row ", r.group.firstRow+r.row+int64(r.batch.Current)+1)
+}
+
+func (r *records) Err() error { return r.err }
 
 func (r *records) Close() {
-	for _, c := range r.columns {
-		c.close()
+	for _, l := range r.leaves {
+		spareBuffers.Put(l.pages.buffers)
 	}
+	r.leaves = nil
 }

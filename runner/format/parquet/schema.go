@@ -2,209 +2,174 @@ package parquet
 
 import (
 	"errors"
-	"time"
+	"fmt"
+	"slices"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
+	"gomr/runner/format/internal/logical"
 )
 
-// A node is a field in a file's schema.
-type node struct {
+// An element is a field as a file's schema lists it.
+type element struct {
 	*meta.SchemaElement
-	children []*node
-	column   int // the number of its first leaf
-
-	// defined is the definition level from which it has a value, and repeats the repetition level that adds one.
-	defined, repeats int
+	children []*element
+	index    int // of its first leaf, among the file's columns
 }
 
-var errSchema = errors.New("its schema is damaged")
+// A node is a field as records have it: a list or a map is one node, however many elements spell it.
+type node struct {
+	t        *column.Type
+	children []*node
+	leaf     *leafType // nil unless it has no children
+	// refusal says why it cannot be read.
+	refusal error
 
-// parseSchema builds the tree of the elements, which a file lists depth first.
-func parseSchema(elements []meta.SchemaElement) (*node, error) {
-	leaves := 0
-	var parse func(parent *node) *node
-	parse = func(parent *node) *node {
-		if len(elements) == 0 {
-			return nil
-		}
-		n := &node{SchemaElement: &elements[0], column: leaves}
-		elements = elements[1:]
-		if parent != nil {
-			n.defined, n.repeats = parent.defined, parent.repeats
-			if !n.is(meta.Required) {
-				n.defined++
-			}
-			if n.is(meta.Repeated) {
-				n.repeats++
-			}
-		}
-		if n.isLeaf() {
-			leaves++
-		}
-		for range n.NumChildren.V {
-			child := parse(n)
-			if child == nil {
-				return nil
-			}
-			n.children = append(n.children, child)
-		}
-		return n
+	// A leaf's entry starts one of this node if its definition level is at least slot and its repetition level at most
+	// repeats. The node is not null from the definition level defined on.
+	slot, defined, repeats uint8
+}
+
+var (
+	errSchema  = errors.New("its schema is damaged")
+	errTooDeep = fmt.Errorf("its schema is more than %d levels deep", column.MaxDepth)
+	errTooWide = fmt.Errorf("it has more than %d columns", column.MaxColumns)
+)
+
+type schemaParser struct {
+	rest   []meta.SchemaElement
+	leaves int
+
+	calendar, int96Calendar *logical.Calendar
+}
+
+func parseSchema(m *fileMetaData) (*node, error) {
+	metadata := map[string]string{}
+	for _, pair := range m.KeyValues {
+		metadata[pair.Key] = pair.Value
 	}
-	root := parse(nil)
-	if root == nil {
+	p := &schemaParser{
+		rest: m.Schema, calendar: logical.CalendarOf(metadata, false), int96Calendar: logical.CalendarOf(metadata, true),
+	}
+	root, err := p.parse(0)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range m.RowGroups {
+		if len(group.Columns) != p.leaves || group.NumRows < 0 || p.leaves == 0 && group.NumRows > 0 {
+			return nil, errSchema
+		}
+	}
+	return p.record(root, &node{}), nil
+}
+
+// parse builds the tree of the elements, which a file lists depth first.
+func (p *schemaParser) parse(depth int) (*element, error) {
+	switch {
+	case len(p.rest) == 0:
+		return nil, errSchema
+	case depth > column.MaxDepth:
+		return nil, errTooDeep
+	case p.leaves == column.MaxColumns:
+		return nil, errTooWide
+	}
+	e := &element{SchemaElement: &p.rest[0], index: p.leaves}
+	p.rest = p.rest[1:]
+	switch {
+	case e.NumChildren.V > 0 || depth == 0:
+	case e.Type.Valid:
+		p.leaves++
+	default:
 		return nil, errSchema
 	}
-	return root, nil
-}
-
-func (n *node) is(r meta.FieldRepetitionType) bool { return n.RepetitionType.V == r }
-func (n *node) isLeaf() bool                       { return n.Type.Valid && n.NumChildren.V == 0 }
-
-func (n *node) converted(types ...deprecated.ConvertedType) bool {
-	for _, t := range types {
-		if n.ConvertedType.Valid && n.ConvertedType.V == t {
-			return true
+	for range e.NumChildren.V {
+		child, err := p.parse(depth + 1)
+		if err != nil {
+			return nil, err
 		}
+		e.children = append(e.children, child)
 	}
-	return false
+	return e, nil
 }
 
-func has[T meta.LogicalTypeValue](n *node) bool {
-	_, ok := n.LogicalType.Value.(T)
+func (e *element) is(r meta.FieldRepetitionType) bool { return e.RepetitionType.V == r }
+
+func (e *element) converted(types ...deprecated.ConvertedType) bool {
+	return e.ConvertedType.Valid && slices.Contains(types, e.ConvertedType.V)
+}
+
+func has[T meta.LogicalTypeValue](e *element) bool {
+	_, ok := e.LogicalType.Value.(T)
 	return ok
 }
 
-// items returns the repeated field of a list or a map, or nil.
-func (n *node) items() *node {
-	if len(n.children) == 1 && n.children[0].is(meta.Repeated) {
-		return n.children[0]
+// field returns the node of an element that lies in a struct, list or map at the given levels.
+func (p *schemaParser) field(e *element, defined, repeats uint8) *node {
+	n := &node{slot: defined, defined: defined, repeats: repeats}
+	switch {
+	case e.is(meta.Repeated): // with no annotation around it, it is a list by itself
+		return n.holding(column.List, p.value(e, n.inner()))
+	case !e.is(meta.Required):
+		n.defined++
 	}
-	return nil
+	return p.value(e, n)
 }
 
-func (n *node) isList() bool {
-	return n.items() != nil && (has[*meta.ListType](n) || n.converted(deprecated.List))
+// inner returns a node with the levels of the list's or map's repeated element.
+func (n *node) inner() *node {
+	return &node{slot: n.defined + 1, defined: n.defined + 1, repeats: n.repeats + 1}
 }
 
-func (n *node) isMap() bool {
-	return n.items() != nil && len(n.items().children) == 2 && n.items().children[0].isLeaf() &&
-		(has[*meta.MapType](n) || n.converted(deprecated.Map, deprecated.MapKeyValue))
+func (n *node) holding(kind column.Kind, children ...*node) *node {
+	n.t, n.children = &column.Type{Kind: kind}, children
+	for _, child := range children {
+		n.t.Fields = append(n.t.Fields, column.Field{Type: child.t})
+	}
+	return n
 }
 
-// isOldList reports whether a list's repeated field is itself the element, by the rules in LogicalTypes.md.
-func (n *node) isOldList() bool {
-	items := n.items()
+// value completes the node of one value of an element, by the rules in the format's LogicalTypes.md.
+func (p *schemaParser) value(e *element, n *node) *node {
+	if len(e.children) == 0 {
+		return p.leaf(e, n)
+	}
+	items, in := e.children[0], n.inner()
+	hasItems := len(e.children) == 1 && items.is(meta.Repeated)
+	isMap := hasItems && (has[*meta.MapType](e) || e.converted(deprecated.Map, deprecated.MapKeyValue))
+	isList := hasItems && (has[*meta.ListType](e) || e.converted(deprecated.List))
+	switch {
+	case isMap && len(items.children) == 2:
+		key, value := items.children[0], items.children[1]
+		return n.holding(column.Map, p.field(key, in.defined, in.repeats), p.field(value, in.defined, in.repeats))
+	case isList && isOwnElement(items, e.Name):
+		return n.holding(column.List, p.value(items, in))
+	case isList, isMap && len(items.children) == 1: // a map without values is a list of its keys
+		return n.holding(column.List, p.field(items.children[0], in.defined, in.repeats))
+	}
+	p.record(e, n)
+	if has[*meta.VariantType](e) {
+		n.t = &column.Type{Kind: column.Opaque, Name: "VARIANT"}
+		n.refusal = fmt.Errorf("column %s: %w", e.Name, n.t.Refusal())
+	}
+	return n
+}
+
+// isOwnElement reports whether a list's repeated field is itself the element, as older writers have it.
+func isOwnElement(items *element, list string) bool {
 	return len(items.children) != 1 || items.children[0].is(meta.Repeated) || items.Name == "array" ||
-		items.Name == n.Name+"_tuple"
+		items.Name == list+"_tuple"
 }
 
-// converter returns the function that gives a leaf's stored values their meaning.
-func (n *node) converter() func(from *parquet.Value, to *record.Value) {
-	var text []byte
-	whole := (*parquet.Value).Int64
-	if n.Type.V == meta.Int32 {
-		whole = func(from *parquet.Value) int64 { return int64(from.Int32()) }
+func (p *schemaParser) record(e *element, n *node) *node {
+	children := make([]*node, len(e.children))
+	for i, child := range e.children {
+		children[i] = p.field(child, n.defined, n.repeats)
 	}
-	isWhole := n.Type.V == meta.Int32 || n.Type.V == meta.Int64
-	if scale, ok := n.scale(); ok {
-		return func(from *parquet.Value, to *record.Value) {
-			if isWhole {
-				text = record.AppendScaled(text[:0], whole(from), scale)
-			} else {
-				text = record.AppendDecimal(text[:0], from.ByteArray(), scale)
-			}
-			to.Kind, to.Bytes = record.Number, text
-		}
+	n.holding(column.Struct, children...)
+	for i, child := range e.children {
+		n.t.Fields[i].Name = child.Name
 	}
-	if kind, unit := n.timeKind(); unit != 0 && isWhole {
-		return func(from *parquet.Value, to *record.Value) {
-			to.Kind, to.Time = kind, record.SinceEpoch(whole(from), unit)
-			if kind == record.Text {
-				text = record.AppendClock(text[:0], whole(from), unit)
-				to.Bytes = text
-			}
-		}
-	}
-	switch {
-	case n.Type.V == meta.Boolean:
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Int = record.Bool, int64(from.Byte()) }
-	case n.Type.V == meta.Int32 && n.isUnsigned():
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Int = record.Int, int64(from.Uint32()) }
-	case n.Type.V == meta.Int32:
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Int = record.Int, int64(from.Int32()) }
-	case n.Type.V == meta.Int64 && n.isUnsigned():
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Int = record.Uint, from.Int64() }
-	case n.Type.V == meta.Int64:
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Int = record.Int, from.Int64() }
-	case n.Type.V == meta.Int96:
-		return convertInt96
-	case n.Type.V == meta.Float:
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Float = record.Float32, float64(from.Float()) }
-	case n.Type.V == meta.Double:
-		return func(from *parquet.Value, to *record.Value) { to.Kind, to.Float = record.Float64, from.Double() }
-	case has[*meta.UUIDType](n):
-		return func(from *parquet.Value, to *record.Value) {
-			text = record.AppendUUID(text[:0], from.ByteArray())
-			to.Kind, to.Bytes = record.Text, text
-		}
-	}
-	kind := record.Binary
-	if has[*meta.StringType](n) || has[*meta.EnumType](n) || has[*meta.JsonType](n) ||
-		n.converted(deprecated.UTF8, deprecated.Enum, deprecated.Json) {
-		kind = record.Text
-	}
-	return func(from *parquet.Value, to *record.Value) { to.Kind, to.Bytes = kind, from.ByteArray() }
-}
-
-// convertInt96 reads the timestamps of Hive, Impala and Spark: nanoseconds in a day, and its Julian number.
-func convertInt96(from *parquet.Value, to *record.Value) {
-	const julian1970 = 2_440_588
-	words := from.Int96()
-	day := record.SinceEpoch(int64(int32(words[2]))-julian1970, 24*time.Hour)
-	to.Kind, to.Time = record.Instant, day.Add(time.Duration(words[1])<<32|time.Duration(words[0]))
-}
-
-func (n *node) scale() (scale int, isDecimal bool) {
-	scale, isDecimal = int(n.Scale.V), n.converted(deprecated.Decimal)
-	if decimal, ok := n.LogicalType.Value.(*meta.DecimalType); ok {
-		scale, isDecimal = int(decimal.Scale), true
-	}
-	return scale, isDecimal && scale <= record.MaxScale
-}
-
-func (n *node) isUnsigned() bool {
-	if integer, ok := n.LogicalType.Value.(*meta.IntType); ok {
-		return !integer.IsSigned
-	}
-	return n.converted(deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64)
-}
-
-// timeKind returns a unit of 0 unless the leaf counts time. A time of day is Text.
-func (n *node) timeKind() (record.Kind, time.Duration) {
-	switch t := n.LogicalType.Value.(type) {
-	case *meta.TimestampType:
-		if t.IsAdjustedToUTC {
-			return record.Instant, t.Unit.Value.Duration()
-		}
-		return record.Civil, t.Unit.Value.Duration()
-	case *meta.TimeType:
-		return record.Text, t.Unit.Value.Duration()
-	}
-	switch {
-	case has[*meta.DateType](n) || n.converted(deprecated.Date):
-		return record.Date, 24 * time.Hour
-	case n.converted(deprecated.TimestampMillis):
-		return record.Instant, time.Millisecond
-	case n.converted(deprecated.TimestampMicros):
-		return record.Instant, time.Microsecond
-	case n.converted(deprecated.TimeMillis):
-		return record.Text, time.Millisecond
-	case n.converted(deprecated.TimeMicros):
-		return record.Text, time.Microsecond
-	}
-	return record.Null, 0
+	return n
 }

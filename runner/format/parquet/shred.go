@@ -3,206 +3,223 @@ package parquet
 import (
 	"errors"
 	"fmt"
-	"reflect"
+	"math/bits"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
 
-	"gomr/runner/internal/types/record"
+	"gomr/runner/format/column"
 )
 
-// A shredder takes Go values apart into those of Parquet's columns.
-type shredder struct {
-	add    func(key, value []byte)
-	values [][]parquet.Value // by column
-	bytes  []byte            // that they refer to
+// A layout is a table as Parquet has it.
+type layout struct {
+	codec    compression
+	elements []meta.SchemaElement
+	fields   []*shredder
+	chunks   []*chunkWriter
 }
 
-// levels are those of a place in the schema.
-type levels struct{ defined, repeats int }
+// A shredder takes one node's column apart into those of Parquet's leaves.
+type shredder struct {
+	kind     column.Kind
+	nullable bool
+	// Its column has an entry for each of its parent's whose definition level is slot.
+	slot, repeats uint8
+	children      []*shredder
+	chunk         *chunkWriter // of a leaf
 
-// A shred adds a variable's present value, whose first leaves have the given repetition level.
-type shred func(repetition int)
+	own, inner levels
+}
 
-// maxLevel is beyond any sensible schema. Only a type that holds itself comes to it.
-const maxLevel = 30
+// levels are those of the entries that a node passes down. They are left out where all are 0.
+type levels struct {
+	count            int
+	defined, repeats []uint8
+}
 
 var errHoldsItself = errors.New("Parquet has no place for a type that holds itself") //nolint:staticcheck // a name
 
-func (s *shredder) bind(v reflect.Value, at levels) (parquet.Node, shred, error) {
-	if at.defined > maxLevel {
-		return nil, nil, errHoldsItself
+func newLayout(schema *column.Type, codec compression) (*layout, error) {
+	l := &layout{codec: codec}
+	l.elements = append(l.elements, groupElement("record", len(schema.Fields)))
+	for _, field := range schema.Fields {
+		s, err := l.add(field, nil, 0, 0)
+		if err != nil {
+			return nil, fmt.Errorf("field %s: %w", field.Name, err)
+		}
+		l.fields = append(l.fields, s)
 	}
-	if v.Kind() == reflect.Pointer {
-		return s.optional(v, at)
-	}
-	if get := record.Getter(v); get != nil {
-		return s.leaf(v.Type(), get, at)
-	}
-	switch v.Kind() {
-	case reflect.Struct:
-		return s.group(record.ColumnsOf(v, "parquet"), at)
-	case reflect.Map:
-		return s.mapOf(v, at)
-	}
-	return s.list(v, at)
+	return l, nil
 }
 
-// absent returns the shred that gives each leaf from first on a null.
-func (s *shredder) absent(first int, at levels) shred {
-	end := len(s.values)
-	return func(repetition int) {
-		for i := first; i < end; i++ {
-			s.values[i] = append(s.values[i], parquet.NullValue().Level(repetition, at.defined, i))
+func groupElement(name string, children int) meta.SchemaElement {
+	return meta.SchemaElement{Name: name, NumChildren: thrift.New(int32(children))}
+}
+
+// add appends the elements of a field that lies at a path and at the given levels.
+func (l *layout) add(field column.Field, path []string, defined, repeats uint8) (*shredder, error) {
+	t := field.Type
+	s := &shredder{kind: t.Kind, nullable: field.Nullable, slot: defined, repeats: repeats}
+	path = append(slices.Clip(path), field.Name)
+	e, repetition := groupElement(field.Name, len(t.Fields)), meta.Required
+	if field.Nullable {
+		defined, repetition = defined+1, meta.Optional
+	}
+	switch {
+	case len(path) >= column.MaxDepth:
+		return nil, errHoldsItself
+	case t.Kind == column.Struct && len(t.Fields) == 0:
+		return nil, errors.New("a struct needs an exported field")
+	case t.Kind == column.Map && t.Fields[0].Nullable:
+		return nil, errors.New("a map's key cannot be a pointer")
+	case t.Kind == column.List:
+		e = annotated(groupElement(field.Name, 1), new(meta.ListType), deprecated.List)
+	case t.Kind == column.Map:
+		e = annotated(groupElement(field.Name, 1), new(meta.MapType), deprecated.Map)
+	case t.Kind != column.Struct:
+		e = leafElement(t)
+		e.Name, s.chunk = field.Name, newChunkWriter(t, &e, path, defined, repeats, l.codec)
+		l.chunks = append(l.chunks, s.chunk)
+	}
+	e.RepetitionType = thrift.New(repetition)
+	l.elements = append(l.elements, e)
+	if t.Kind == column.List || t.Kind == column.Map {
+		items := groupElement(map[column.Kind]string{column.List: "list", column.Map: "key_value"}[t.Kind], len(t.Fields))
+		items.RepetitionType = thrift.New(meta.Repeated)
+		l.elements, path = append(l.elements, items), append(path, items.Name)
+		defined, repeats = defined+1, repeats+1
+	}
+	for _, inner := range t.Fields {
+		child, err := l.add(inner, path, defined, repeats)
+		if err != nil {
+			return nil, err
 		}
+		s.children = append(s.children, child)
+	}
+	return s, nil
+}
+
+func annotated(e meta.SchemaElement, now meta.LogicalTypeValue, old deprecated.ConvertedType) meta.SchemaElement {
+	e.LogicalType.Value, e.ConvertedType = now, thrift.New(old)
+	return e
+}
+
+// decimalSize holds 38 digits.
+const decimalSize = 16
+
+func leafElement(t *column.Type) meta.SchemaElement {
+	stored := func(physical meta.Type) meta.SchemaElement { return meta.SchemaElement{Type: thrift.New(physical)} }
+	switch t.Kind {
+	case column.Bool:
+		return stored(meta.Boolean)
+	case column.Int, column.Uint:
+		e, old := stored(meta.Int32), deprecated.Int8
+		if t.Bits == 64 {
+			e = stored(meta.Int64)
+		}
+		if t.Kind == column.Uint {
+			old = deprecated.Uint8
+		}
+		old += deprecated.ConvertedType(bits.TrailingZeros(uint(t.Bits / 8))) // those of 16, 32 and 64 bits follow
+		return annotated(e, &meta.IntType{BitWidth: int8(t.Bits), IsSigned: t.Kind == column.Int}, old)
+	case column.Float:
+		if t.Bits == 32 {
+			return stored(meta.Float)
+		}
+		return stored(meta.Double)
+	case column.Number:
+		e := stored(meta.Int32)
+		if t.Precision > 18 {
+			e = stored(meta.FixedLenByteArray)
+			e.TypeLength = thrift.New(int32(decimalSize))
+		} else if t.Precision > 9 {
+			e = stored(meta.Int64)
+		}
+		e.Precision, e.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
+		return annotated(e, &meta.DecimalType{Precision: e.Precision.V, Scale: e.Scale.V}, deprecated.Decimal)
+	case column.Date:
+		return annotated(stored(meta.Int32), new(meta.DateType), deprecated.Date)
+	case column.Instant:
+		return timestampElement(stored(meta.Int64), t.Nanos)
+	case column.Text:
+		return annotated(stored(meta.ByteArray), new(meta.StringType), deprecated.UTF8)
+	}
+	return stored(meta.ByteArray)
+}
+
+// timestampElement counts microseconds unless it is told otherwise, since Spark and Hive read no finer unit.
+func timestampElement(e meta.SchemaElement, nanos bool) meta.SchemaElement {
+	if nanos {
+		// DuckDB would cut an instant in UTC to microseconds, and keeps the nanoseconds of one in no zone.
+		e.LogicalType.Value = &meta.TimestampType{Unit: meta.TimeUnit{Value: new(meta.NanoSeconds)}}
+		return e
+	}
+	micros := &meta.TimestampType{IsAdjustedToUTC: true, Unit: meta.TimeUnit{Value: new(meta.MicroSeconds)}}
+	return annotated(e, micros, deprecated.TimestampMicros)
+}
+
+// shred adds a column to the chunks of the leaves below, given the levels of its parent's entries.
+func (s *shredder) shred(c *column.Column, at levels) {
+	if s.nullable {
+		at = s.markPresent(c, at)
+	}
+	if s.kind == column.List || s.kind == column.Map {
+		at = s.expand(c.Ints, at)
+	}
+	if s.chunk != nil {
+		s.chunk.add(c, at)
+	}
+	for i, child := range s.children {
+		child.shred(c.Child(i, len(s.children)), at)
 	}
 }
 
-func (s *shredder) optional(v reflect.Value, at levels) (parquet.Node, shred, error) {
-	target, first := reflect.New(v.Type().Elem()).Elem(), len(s.values)
-	if target.Kind() == reflect.Pointer {
-		return nil, nil, fmt.Errorf("%s has no column type", v.Type())
+func levelAt(levels []uint8, i int) uint8 {
+	if levels == nil {
+		return 0
 	}
-	node, present, err := s.bind(target, levels{at.defined + 1, at.repeats})
-	if err != nil {
-		return nil, nil, err
-	}
-	absent := s.absent(first, at)
-	return parquet.Optional(node), func(repetition int) {
-		if v.IsNil() {
-			absent(repetition)
-			return
-		}
-		target.Set(v.Elem())
-		present(repetition)
-	}, nil
+	return levels[i]
 }
 
-func (s *shredder) list(v reflect.Value, at levels) (parquet.Node, shred, error) {
-	element, first, inner := reflect.New(v.Type().Elem()).Elem(), len(s.values), levels{at.defined + 1, at.repeats + 1}
-	node, present, err := s.bind(element, inner)
-	if err != nil {
-		return nil, nil, err
+// markPresent raises the definition level of each of the column's entries that is not null.
+func (s *shredder) markPresent(c *column.Column, at levels) levels {
+	s.own = levels{at.count, s.own.defined[:0], at.repeats}
+	entry := 0
+	for i := range at.count {
+		defined := levelAt(at.defined, i)
+		if defined == s.slot {
+			if !c.IsNull(entry) {
+				defined++
+			}
+			entry++
+		}
+		s.own.defined = append(s.own.defined, defined)
 	}
-	empty := s.absent(first, at)
-	return parquet.List(node), func(repetition int) {
-		if v.Len() == 0 {
-			empty(repetition)
-		}
-		for i := range v.Len() {
-			element.Set(v.Index(i))
-			present(repetition)
-			repetition = inner.repeats
-		}
-	}, nil
+	return s.own
 }
 
-func (s *shredder) mapOf(v reflect.Value, at levels) (parquet.Node, shred, error) {
-	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-	first, inner := len(s.values), levels{at.defined + 1, at.repeats + 1}
-	if key.Kind() == reflect.Pointer || record.Getter(key) == nil {
-		return nil, nil, fmt.Errorf("a map's key cannot be a %s", key.Type())
+// expand gives each list an entry for each of its elements. One that is empty or absent keeps its single entry.
+func (s *shredder) expand(lengths []int64, at levels) levels {
+	present := s.slot
+	if s.nullable {
+		present++
 	}
-	keyNode, shredKey, keyErr := s.bind(key, inner)
-	valueNode, shredValue, valueErr := s.bind(value, inner)
-	if err := errors.Join(keyErr, valueErr); err != nil {
-		return nil, nil, err
+	defined, repeats := s.inner.defined[:0], s.inner.repeats[:0]
+	for i := range at.count {
+		level, length := levelAt(at.defined, i), int64(0)
+		if level == present {
+			length, lengths = lengths[0], lengths[1:]
+		}
+		if length > 0 {
+			level++
+		}
+		defined, repeats = append(defined, level), append(repeats, levelAt(at.repeats, i))
+		for range length - 1 {
+			defined, repeats = append(defined, level), append(repeats, s.repeats+1)
+		}
 	}
-	empty, entries := s.absent(first, at), record.MapEntries(v)
-	return parquet.Map(keyNode, valueNode), func(repetition int) {
-		if v.Len() == 0 {
-			empty(repetition)
-		}
-		for _, entry := range entries() {
-			key.Set(entry.Key)
-			value.Set(entry.Value)
-			shredKey(repetition)
-			shredValue(repetition)
-			repetition = inner.repeats
-		}
-	}, nil
-}
-
-// orderedGroup keeps its fields in their order, where the library would sort them.
-type orderedGroup struct {
-	parquet.Group
-	names []string
-}
-
-func (g orderedGroup) Fields() []parquet.Field {
-	return slices.SortedFunc(slices.Values(g.Group.Fields()), func(a, b parquet.Field) int {
-		return slices.Index(g.names, a.Name()) - slices.Index(g.names, b.Name())
-	})
-}
-
-func (s *shredder) group(columns []record.Column, at levels) (parquet.Node, shred, error) {
-	if len(columns) == 0 {
-		return nil, nil, errors.New("a struct needs an exported field")
-	}
-	g, shreds := orderedGroup{Group: parquet.Group{}}, make([]shred, len(columns))
-	for i, c := range columns {
-		if g.Group[c.Name] != nil {
-			return nil, nil, fmt.Errorf("two fields are named %s", c.Name)
-		}
-		var err error
-		g.Group[c.Name], shreds[i], err = s.bind(c.Value, at)
-		if errors.Is(err, errHoldsItself) {
-			return nil, nil, err
-		} else if err != nil {
-			return nil, nil, fmt.Errorf("field %s: %w", c.Name, err)
-		}
-		g.names = append(g.names, c.Name)
-	}
-	return g, func(repetition int) {
-		for _, shred := range shreds {
-			shred(repetition)
-		}
-	}, nil
-}
-
-func (s *shredder) leaf(t reflect.Type, get func() *record.Value, at levels) (parquet.Node, shred, error) {
-	column := len(s.values)
-	s.values = append(s.values, nil)
-	node, convert := s.leafType(t)
-	return node, func(repetition int) {
-		s.values[column] = append(s.values[column], convert(get()).Level(repetition, at.defined, column))
-	}, nil
-}
-
-func (s *shredder) leafType(t reflect.Type) (parquet.Node, func(*record.Value) parquet.Value) {
-	whole := func(v *record.Value) parquet.Value {
-		if t.Bits() <= 32 {
-			return parquet.Int32Value(int32(v.Int))
-		}
-		return parquet.Int64Value(v.Int)
-	}
-	switch record.KindOf(t) {
-	case record.Bool:
-		return parquet.Leaf(parquet.BooleanType), func(v *record.Value) parquet.Value {
-			return parquet.BooleanValue(v.Int != 0)
-		}
-	case record.Int:
-		return parquet.Int(t.Bits()), whole
-	case record.Uint:
-		return parquet.Uint(t.Bits()), whole
-	case record.Float32:
-		return parquet.Leaf(parquet.FloatType), func(v *record.Value) parquet.Value {
-			return parquet.FloatValue(float32(v.Float))
-		}
-	case record.Float64:
-		return parquet.Leaf(parquet.DoubleType), func(v *record.Value) parquet.Value { return parquet.DoubleValue(v.Float) }
-	case record.Instant: // Spark and Hive read no finer unit
-		return parquet.Timestamp(parquet.Microsecond), func(v *record.Value) parquet.Value {
-			return parquet.Int64Value(v.Time.UnixMicro())
-		}
-	case record.Binary:
-		return parquet.Leaf(parquet.ByteArrayType), s.keep
-	}
-	return parquet.Encoded(parquet.String(), &parquet.RLEDictionary), s.keep
-}
-
-func (s *shredder) keep(v *record.Value) parquet.Value {
-	start := len(s.bytes)
-	s.bytes = append(s.bytes, v.Bytes...)
-	return parquet.ByteArrayValue(s.bytes[start:])
+	s.inner = levels{len(defined), defined, repeats}
+	return s.inner
 }

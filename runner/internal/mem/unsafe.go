@@ -2,6 +2,7 @@ package mem
 
 import (
 	"encoding/binary"
+	"reflect"
 	"unsafe"
 )
 
@@ -81,4 +82,36 @@ func SameBits[T any](a, b *T) bool {
 // SameFunc reports whether two function values are one, with the same captured variables.
 func SameFunc[In, Out any](a, b func(In) Out) bool {
 	return *(*unsafe.Pointer)(unsafe.Pointer(&a)) == *(*unsafe.Pointer)(unsafe.Pointer(&b))
+}
+
+// A Pointer is the address of a variable whose type its user knows from reflection. The garbage collector follows it.
+type Pointer struct{ p unsafe.Pointer }
+
+// PointerTo returns p as a Pointer.
+func PointerTo[T any](p *T) Pointer { return Pointer{unsafe.Pointer(p)} }
+
+// As returns the variable at p, which must be laid out as a T is.
+func As[T any](p Pointer) *T { return (*T)(p.p) }
+
+// Add returns the address of a field or an element. It must lie inside the same variable.
+func (p Pointer) Add(offset uintptr) Pointer { return Pointer{unsafe.Add(p.p, offset)} }
+
+// IsNil reports whether p points to nothing.
+func (p Pointer) IsNil() bool { return p.p == nil }
+
+// Bytes views the array of n bytes at p.
+func (p Pointer) Bytes(n int) []byte { return unsafe.Slice((*byte)(p.p), n) }
+
+// Value returns the variable of type t at p.
+func (p Pointer) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
+
+// A Slice is laid out as a slice of any type is.
+type Slice struct {
+	Data     Pointer
+	Len, Cap int
+}
+
+// NewArray allocates the n elements of a slice of the given type.
+func NewArray(slice reflect.Type, n int) Pointer {
+	return Pointer{reflect.MakeSlice(slice, n, n).UnsafePointer()}
 }

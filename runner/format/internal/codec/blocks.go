@@ -173,3 +173,21 @@ func (d *blockDecoder) length() (uint32, error) {
 	_, err := io.ReadFull(d.src, d.word[:])
 	return binary.BigEndian.Uint32(d.word[:]), err
 }
+
+// A Bare is Snappy or LZ4 on a single piece, with no framing, as Parquet and Avro have them.
+type Bare struct{ format *blockFormat }
+
+// The bare codecs.
+var BareSnappy, BareLZ4 = Bare{snappyBlocks}, Bare{lz4Blocks}
+
+// Compress appends a piece to dst.
+func (b Bare) Compress(dst, src []byte) []byte {
+	bound := b.format.bound(len(src))
+	dst = slices.Grow(dst, bound)
+	return dst[:len(dst)+b.format.encode(dst[len(dst):][:bound], src)]
+}
+
+// Decompress returns a piece's contents, of at most limit bytes, in the memory of buf if they fit there.
+func (b Bare) Decompress(buf, src []byte, limit int) ([]byte, error) {
+	return b.format.decode(buf[:cap(buf)], src, limit)
+}

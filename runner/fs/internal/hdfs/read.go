@@ -187,7 +187,7 @@ type finalError struct{ error }
 var errNoReplica = errors.New("the NameNode knows of no replica")
 
 // From reads to the end of a block, from the first of its nodes that has not failed.
-func (s *source) From(offset int64) (io.ReadCloser, error) {
+func (s *source) From(offset, length int64) (io.ReadCloser, error) {
 	if s.blockAt(offset) == nil {
 		if _, err := s.locate(offset); err != nil {
 			return nil, finalError{err}
@@ -203,7 +203,11 @@ func (s *source) From(offset int64) (io.ReadCloser, error) {
 	}
 	s.node, s.begun = nodes[0], false
 	ctx, cancel := s.fs.namenode.Bound(s.ctx)
-	r, err := s.fs.datanodes.Read(ctx, s.node, b, offset-b.Offset, min(b.Size, s.info.Size-b.Offset))
+	end := s.info.Size
+	if length > 0 {
+		end = offset + length
+	}
+	r, err := s.fs.datanodes.Read(ctx, s.node, b, offset-b.Offset, min(b.Size, end-b.Offset))
 	if err != nil {
 		cancel()
 		return nil, err

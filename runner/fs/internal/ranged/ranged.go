@@ -12,8 +12,8 @@ import (
 
 // A Source is one version of a remote file.
 type Source interface {
-	// From returns some of the file's bytes, starting at offset.
-	From(offset int64) (io.ReadCloser, error)
+	// From returns some of the file's bytes, starting at offset. If length is above 0, no more than that are wanted.
+	From(offset, length int64) (io.ReadCloser, error)
 	// Recover waits until it is worth calling From again, or returns the error to give up with. Failures counts
 	// those since the last byte arrived, this one included.
 	Recover(offset int64, failures int, err error) error
@@ -27,6 +27,7 @@ type reader struct {
 	offset int64
 	body   io.ReadCloser // nil until it is needed
 	closed bool
+	wanted int64 // the end of what ReadAt is reading, or 0
 }
 
 // NewReader reads info.Size bytes of the file that messages call name.
@@ -61,6 +62,19 @@ func (r *reader) Read(p []byte) (int, error) {
 	}
 }
 
+// ReadAt asks for just those bytes. It serves one goroutine.
+func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
+	part := &reader{source: r.source, name: r.name, info: r.info, closed: r.closed}
+	part.offset, part.wanted = offset, min(offset+int64(len(p)), r.info.Size)
+	r.drop() // a Source has one request at a time
+	defer part.drop()
+	n, err := io.ReadFull(part, p)
+	if err == io.ErrUnexpectedEOF {
+		err = io.EOF
+	}
+	return n, err
+}
+
 // readOnce never gives io.EOF without bytes, nor an error that passes for it.
 func (r *reader) readOnce(p []byte) (n int, err error) {
 	if r.body != nil {
@@ -70,7 +84,7 @@ func (r *reader) readOnce(p []byte) (n int, err error) {
 		}
 		r.drop()
 	}
-	body, err := r.source.From(r.offset)
+	body, err := r.source.From(r.offset, r.wanted-r.offset)
 	if err != nil {
 		return 0, hideEnd(err)
 	}
@@ -139,9 +153,12 @@ func (r *reader) fail(op string, err error) error {
 // bytes, and grow while it reads on.
 type Window struct{ end, size int64 }
 
-// Next returns how many bytes to ask for at an offset.
-func (w *Window) Next(offset, fileSize int64) int64 {
+// Next returns how many bytes to ask for, given the arguments of From.
+func (w *Window) Next(offset, length, fileSize int64) int64 {
 	const first, most = 256 << 10, 64 << 20
+	if length > 0 {
+		return length
+	}
 	if offset != w.end {
 		w.size = 0
 	}

@@ -21,7 +21,7 @@ type flakySource struct {
 	requests int
 }
 
-func (s *flakySource) From(offset int64) (io.ReadCloser, error) {
+func (s *flakySource) From(offset, _ int64) (io.ReadCloser, error) {
 	s.requests++
 	rest := s.data[offset:]
 	if s.random == nil {
@@ -80,10 +80,10 @@ func TestAWindowGrowsWhileItsReaderReadsOn(t *testing.T) {
 	var w Window
 	var got []int64
 	for offset := int64(0); offset < size; {
-		n := w.Next(offset, size)
+		n := w.Next(offset, 0, size)
 		got, offset = append(got, n>>10), offset+n
 	}
-	got = append(got, w.Next(1, size)>>10)
+	got = append(got, w.Next(1, 0, size)>>10)
 	if want := []int64{256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 64 << 10, 768, 256}; !slices.Equal(got, want) {
 		t.Errorf("the requests have %d KiB", got)
 	}

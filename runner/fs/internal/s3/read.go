@@ -43,9 +43,9 @@ type source struct {
 	final  bool // the last request failed, after the SDK's own retries
 }
 
-func (s *source) From(offset int64) (io.ReadCloser, error) {
+func (s *source) From(offset, length int64) (io.ReadCloser, error) {
 	b, key := s.bucket, s.bucket.customerKey
-	end := offset + s.window.Next(offset, s.info.Size)
+	end := offset + s.window.Next(offset, length, s.info.Size)
 	reply, err := b.connected.GetObject(s.ctx, &s3.GetObjectInput{
 		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
 		Range:                aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),

@@ -69,7 +69,7 @@ func (f *folders) write() (parts []*part, err error) {
 		p.name = path.Join(string(groups.FirstKey()), p.name)
 		parts = append(parts, p)
 		for groups.NextValue() {
-			p.emit(nil, groups.Value())
+			p.Emit(nil, groups.Value())
 		}
 		closing.Go(func() error { return raw.Protect(p.close) })
 	}

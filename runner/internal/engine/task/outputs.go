@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"gomr/runner/format"
 	"gomr/runner/fs"
 	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/types/rows"
 )
 
 // outputs are the files that one attempt writes: its part file, and those of named outputs.
@@ -52,6 +54,7 @@ func newOutputs(t *raw.Task, job *raw.Job, r Resources) *outputs {
 		o.router, o.routed = router, map[string]*part{}
 	default:
 		o.main = o.newMainPart("")
+		t.Part = o.main
 	}
 	t.NamedOutput = o.openNamed
 	return o
@@ -74,10 +77,10 @@ func (o *outputs) newPart(out raw.Output) *part {
 	}
 }
 
-func (o *outputs) openNamed(name string, schema format.Schema) (raw.Emit, *raw.Output, error) {
+func (o *outputs) openNamed(name string, schema format.Schema) (raw.Part, error) {
 	const lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	if name == "" || name == o.job.Output.Basename || strings.Trim(name, lettersAndDigits) != "" {
-		return nil, nil, raw.Permanent(fmt.Errorf("a named output needs a name of letters and digits other than %q, not %q",
+		return nil, raw.Permanent(fmt.Errorf("a named output needs a name of letters and digits other than %q, not %q",
 			o.job.Output.Basename, name))
 	}
 	o.mu.Lock()
@@ -87,9 +90,9 @@ func (o *outputs) openNamed(name string, schema format.Schema) (raw.Emit, *raw.O
 			continue
 		}
 		if p.format.Schema != schema {
-			return nil, nil, raw.Permanent(fmt.Errorf("the named output %q is opened with two different types", name))
+			return nil, raw.Permanent(fmt.Errorf("the named output %q is opened with two different types", name))
 		}
-		return p.emit, &p.format, nil
+		return p, nil
 	}
 	kind := o.job.Output.Type.Name
 	if kind == format.Partitioned || kind == format.Internal { // only the job's own records go on to the next step
@@ -97,19 +100,19 @@ func (o *outputs) openNamed(name string, schema format.Schema) (raw.Emit, *raw.O
 	}
 	out, err := raw.NewOutput(o.task.Conf, kind, schema)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	out.Basename, out.Lazy = name, true
 	p := o.newPart(out)
 	o.named = append(o.named, p)
-	return p.emit, &p.format, nil
+	return p, nil
 }
 
 // emit writes a record to the job's own output.
 func (o *outputs) emit(key, value []byte) {
 	switch {
 	case o.main != nil:
-		o.main.emit(key, value)
+		o.main.Emit(key, value)
 	case o.folders != nil:
 		o.folders.emit(key, value)
 	default:
@@ -124,7 +127,7 @@ func (o *outputs) emitRouted(r raw.Route) {
 		o.routed[r.Suffix] = p
 	}
 	if !r.Dropped {
-		p.emit(r.Key, r.Value)
+		p.Emit(r.Key, r.Value)
 	} else if o.task.Alive() {
 		p.records++
 	}
@@ -132,15 +135,25 @@ func (o *outputs) emitRouted(r raw.Route) {
 
 func (o *outputs) writeAppended(records []byte) {
 	if p := o.main; p.ready() {
-		p.check(p.writer.(interface{ WriteAppended([]byte) error }).WriteAppended(records))
+		p.Check(p.writer.(interface{ WriteAppended([]byte) error }).WriteAppended(records))
 	}
 }
 
-func (p *part) emit(key, value []byte) {
+func (p *part) Output() *raw.Output { return &p.format }
+
+func (p *part) Emit(key, value []byte) {
 	if p.ready() {
 		p.records++
-		p.check(p.writer.Write(key, value))
+		p.Check(p.writer.Write(key, value))
 	}
+}
+
+func (p *part) Next() format.RecordWriter {
+	if !p.ready() {
+		return nil
+	}
+	p.records++
+	return p.writer
 }
 
 // ready reports whether the task goes on and the file is open.
@@ -152,14 +165,21 @@ func (p *part) create() bool {
 		p.file = file
 		p.writer, err = p.format.Format.NewWriter(p, p.outputs.workers)
 	}
-	p.check(err)
+	p.Check(err)
 	return err == nil
 }
 
-func (p *part) check(err error) {
+func (p *part) Check(err error) {
 	if err != nil {
-		p.outputs.task.Fail(fmt.Errorf("write %s: %w", p.name, err))
+		p.fail(err)
 	}
+}
+
+func (p *part) fail(err error) {
+	if _, isValue := errors.AsType[*rows.ValueError](err); isValue {
+		err = raw.Permanent(err)
+	}
+	p.outputs.task.Fail(fmt.Errorf("write %s: %w", p.name, err))
 }
 
 // Write counts the bytes on their way to the file.
@@ -175,10 +195,10 @@ func (p *part) close() error {
 	if p.writer == nil && p.format.Lazy || !p.ready() {
 		return t.Err()
 	}
-	p.check(p.writer.Close())
+	p.Check(p.writer.Close())
 	p.writer = nil // its buffers may be large
 	if t.Err() == nil {
-		p.check(p.file.Close())
+		p.Check(p.file.Close())
 		t.Counters.Add(counters.BytesWritten, p.bytes)
 		t.Counters.Add(counters.WrittenTo(p.outputs.place.URI()), p.bytes)
 	}

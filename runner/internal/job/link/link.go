@@ -4,17 +4,15 @@ package link
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
-	"time"
 
 	"gomr/runner/format"
 	"gomr/runner/format/writable"
 	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/types/enc"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/internal/types/gotype"
+	"gomr/runner/internal/types/plan"
 )
 
 // A Form is how a temporary output holds a job's records.
@@ -49,10 +47,10 @@ func takesWritables(w raw.Writing, r raw.Reading) bool {
 }
 
 // keepsAsWritable also holds where the reader takes text, and gets just what a line of text would have held.
-func keepsAsWritable(from, to reflect.Type) bool {
+func keepsAsWritable(from, to *gotype.Type) bool {
 	class := enc.WritableOf(from)
-	if enc.IsText(to) && to != reflect.TypeFor[enc.Bytes]() {
-		return from.PkgPath() == "" && (from.Name() != "" || record.IsBytes(from))
+	if to.IsText() && !to.IsBinary() {
+		return from.Go.PkgPath() == "" && (from.Go.Name() != "" || from.Kind == gotype.Bytes)
 	}
 	return class != writable.Text && enc.CheckReadable(to, class) == nil &&
 		(class == writable.Null || enc.WritableOf(to) != writable.Null)
@@ -149,7 +147,7 @@ func checkSequence(w raw.Writing, r raw.Reading) error {
 	case raw.Pairs:
 		key := w.Key
 		if w.Partitioned {
-			key = reflect.TypeFor[struct{}]()
+			key = gotype.For[struct{}]()
 		}
 		if enc.CheckReadable(r.Key, enc.WritableOf(key)) == nil &&
 			enc.CheckReadable(r.Value, enc.WritableOf(w.Value)) == nil {
@@ -160,35 +158,16 @@ func checkSequence(w raw.Writing, r raw.Reading) error {
 		"a SequenceFile keeps only text, numbers and bools, and a temporary output with no format keeps any type")
 }
 
-// checkColumns tries a struct on a row with a value of each column's kind. Text may hold anything, so it is not tried.
-func checkColumns(w raw.Writing, wanted reflect.Type, written format.Name) error {
-	columns, err := record.Columns(reflect.New(w.Key).Elem(), reflect.New(w.Value).Elem(), string(written))
-	slot, slotErr := record.NewSlot(reflect.New(wanted).Elem())
-	if err != nil || slotErr != nil {
-		return nil //nolint:nilerr // the jobs report these themselves
+// checkColumns binds a struct to the columns that w writes, as its reader will.
+func checkColumns(w raw.Writing, wanted *gotype.Type, written format.Name) error {
+	reader, _ := format.FindInput(string(written)) // without one, the job reports that
+	tag, style := cmp.Or(reader.Tag, string(written)), plan.ForText
+	if contentOf(written) == format.BinaryRecords {
+		style = plan.ForBinary
 	}
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
+	loader, err := plan.NewLoader(w.Key, w.Value, tag, style)
+	if err != nil {
+		return nil //nolint:nilerr // the first job reports it
 	}
-	targets, err := slot.Fields(names)
-	for i, target := range targets {
-		t := columns[i].Value.Type()
-		for t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-		switch kind := record.KindOf(t); {
-		case target == nil || kind == record.Text || kind == record.Binary:
-		case kind != record.Null:
-			target.Set(&record.Value{Kind: kind, Int: 1, Float: 0.5, Time: time.Unix(0, 0)})
-		case contentOf(written) != format.TextRows:
-			target.Begin(map[reflect.Kind]record.Shape{
-				reflect.Map: record.Map, reflect.Slice: record.List, reflect.Array: record.List,
-			}[t.Kind()])
-		}
-		if slot.Failure() != nil {
-			err = errors.Join(err, fmt.Errorf("its column %s is a %s, which the field of %s cannot hold", names[i], t, wanted))
-		}
-	}
-	return err
+	return plan.Check(loader.Schema(), wanted, tag)
 }

@@ -43,6 +43,17 @@ func NewGroups(t *Task, blocks Blocks, groupLen func(key []byte) int) *Groups {
 	return &Groups{cursor: Cursor{More: blocks}, task: t, groupLen: groupLen}
 }
 
+// Rewrite has each block pass through a function, whose keys group by groupLen. Call it before NextGroup.
+func (g *Groups) Rewrite(rewrite func(block []byte) []byte, groupLen func(key []byte) int) {
+	blocks := g.cursor.More
+	g.groupLen, g.cursor.More = groupLen, func() []byte {
+		if block := blocks(); block != nil {
+			return rewrite(block)
+		}
+		return nil
+	}
+}
+
 // NextGroup moves to the next group, past any values that were left, and reports whether there is one.
 func (g *Groups) NextGroup() bool {
 	if g.state == unread {

@@ -41,3 +41,16 @@ func (o *Output) Binary() bool {
 	_, ok := o.Format.(format.Binary)
 	return ok
 }
+
+// A Part is one of a task's files.
+type Part interface {
+	// Output returns its format.
+	Output() *Output
+	// Emit is an Emit.
+	Emit(key, value []byte)
+	// Next counts a record that the caller then gives to the file's writer in a form of its own, and returns that writer.
+	// It returns nil once the task has ended.
+	Next() format.RecordWriter
+	// Check ends the task if the writer has failed.
+	Check(err error)
+}

@@ -1,10 +1,9 @@
 package raw
 
 import (
-	"reflect"
-
 	"gomr/conf"
 	"gomr/runner/format"
+	"gomr/runner/internal/types/gotype"
 )
 
 // A Signature is what a Go job reads and writes, as far as its definition tells before there is any input.
@@ -28,14 +27,14 @@ const (
 // A Reading is how a map function takes its input.
 type Reading struct {
 	Kind       ReadingKind
-	Key, Value reflect.Type // of Pairs; Records have only the second
+	Key, Value *gotype.Type // of Pairs; Records have only the second
 	// Fixed is the format that the job's code names, and Usual the one that applies if nothing does.
 	Fixed, Usual format.Name
 }
 
 // A Writing is what a job emits last.
 type Writing struct {
-	Key, Value  reflect.Type
+	Key, Value  *gotype.Type
 	Format      format.Name // "" if nothing names one
 	Fixed       bool        // the job's code names it
 	Partitioned bool

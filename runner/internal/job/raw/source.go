@@ -36,10 +36,13 @@ func (s *Source) Next() (value []byte, ok bool) {
 	return value, ok
 }
 
+// GoesOn reports whether a loop may take a further record. One that does adds it to Read, and else sets Ended.
+func (s *Source) GoesOn() bool { return !s.Ended && (!s.Task.askedProgress.Load() || s.Report()) }
+
 // Each yields the records that typed reads from the source, in place of Next.
 func Each[R any](s *Source, typed format.Typed[R]) iter.Seq[R] {
 	return func(yield func(R) bool) {
-		for !s.Ended && (!s.Task.askedProgress.Load() || s.Report()) {
+		for s.GoesOn() {
 			record, ok := typed.NextRecord()
 			if !ok {
 				break

@@ -51,7 +51,12 @@ type Task struct {
 	Log         io.Writer // takes what the task has to say, from any goroutine
 
 	// NamedOutput opens the task's part of an extra output, in the job's output format. The engine closes it.
-	NamedOutput func(name string, schema format.Schema) (Emit, *Output, error)
+	NamedOutput func(name string, schema format.Schema) (Part, error)
+	// Part is the file of the job's own output, if all that the task emits last goes to one.
+	Part Part
+	// Zones are those of the key that a map task is emitting, which travel with its value. Only the goroutine that emits
+	// may touch them.
+	Zones []byte
 
 	// Folder returns the attempt's private folder, which holds the side files. Unless the engine sets it, that is
 	// the working folder, as in a container.

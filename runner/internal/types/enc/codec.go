@@ -4,19 +4,13 @@ package enc
 
 import (
 	"fmt"
-	"reflect"
 	"strconv"
+	"sync"
 
 	"gomr/runner/format/writable"
 	"gomr/runner/internal/mem"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/internal/types/gotype"
 )
-
-// Bytes is Hadoop's BytesWritable.
-type Bytes []byte
-
-// AppendText prints the bytes in hexadecimal, as Hadoop does.
-func (b Bytes) AppendText(dst []byte) ([]byte, error) { return writable.Bytes.AppendText(dst, b), nil }
 
 // A Codec converts values of one type, for one goroutine. The slices that it returns, and those inside a decoded
 // value, are lent until its next call. The former are only for reading.
@@ -26,53 +20,106 @@ type Codec[T any] struct {
 	Text    func(T) []byte
 	Payload func(T) []byte
 
-	// GroupLen says how much of an encoded key decides its group. It is nil when all of it does.
+	// GroupLen says how much of an encoded key decides its group. It is nil when all of it does, but for its zones.
 	// Unlike the rest, it serves any goroutine.
 	GroupLen func(encoded []byte) int
+	// OrderLen is nil unless the key has a time. It then says how much of an encoded key decides its order. The rest is
+	// the zones of its times, without which it decodes in UTC. It serves any goroutine.
+	OrderLen func(encoded []byte) int
 
 	kind writable.Type
 }
 
 // CheckKey reports why T cannot be a key, if it cannot.
-func CheckKey[T any]() error {
-	_, err := bindCodec[T](bindKey)
-	return err
-}
+func CheckKey[T any]() error { return check(gotype.For[T](), compileKey) }
 
 // CheckValue reports why T cannot be a value, if it cannot.
-func CheckValue[T any]() error {
-	_, err := bindCodec[T](bindValue)
-	return err
+func CheckValue[T any]() error { return check(gotype.For[T](), compileValue) }
+
+func check(t *gotype.Type, compile func(*gotype.Type) (*layout, error)) error {
+	if _, err := compile(t); err != nil {
+		return fmt.Errorf("%s: %w", t, err)
+	}
+	return nil
 }
 
 // NewKey returns a Codec for a type that has passed CheckKey.
-func NewKey[T any]() *Codec[T] { return newCodec[T](bindKey) }
+func NewKey[T any]() *Codec[T] {
+	c, l := newCodec[T](compileKey)
+	if l.grouped < l.ordered {
+		c.GroupLen = func(encoded []byte) int { return lengthOf(l.steps[:l.grouped], encoded) }
+	}
+	if l.ordered < len(l.steps) {
+		c.OrderLen = func(encoded []byte) int { return lengthOf(l.steps[:l.ordered], encoded) }
+	}
+	if grouper, groups := any(new(T)).(interface{ GroupLen([]byte) int }); groups && gotype.For[T]().Custom {
+		c.GroupLen = grouper.GroupLen
+	}
+	return c
+}
 
 // NewValue returns a Codec for a type that has passed CheckValue. Its encodings have no order.
-func NewValue[T any]() *Codec[T] { return newCodec[T](bindValue) }
+func NewValue[T any]() *Codec[T] {
+	c, _ := newCodec[T](compileValue)
+	return c
+}
 
-// A binder returns a variable's field and its GroupLen.
-type binder func(v reflect.Value) (field, func([]byte) int, error)
+// Decoder returns the function that decodes what a Codec of NewValue has encoded into a variable, for one goroutine.
+func Decoder(t *gotype.Type) func(encoded []byte, to mem.Pointer) {
+	l, texts := mustCompile(t, compileValue), new(mem.Arena)
+	return func(encoded []byte, to mem.Pointer) { l.decode(encoded, to, texts) }
+}
 
-func newCodec[T any](bindTop binder) *Codec[T] {
-	c, err := bindCodec[T](bindTop)
+func mustCompile(t *gotype.Type, compile func(*gotype.Type) (*layout, error)) *layout {
+	l, err := compile(t)
 	if err != nil {
-		panic(err)
+		panic(fmt.Errorf("%s: %w", t, err))
 	}
-	// The commonest types skip the copy into a bound variable.
+	return l
+}
+
+// state is what a Codec's functions share. Each value passes through its variable.
+type state[T any] struct {
+	variable T
+	buf      []byte
+	texts    mem.Arena
+}
+
+func newCodec[T any](compile func(*gotype.Type) (*layout, error)) (*Codec[T], *layout) {
+	t, s := gotype.For[T](), new(state[T])
+	l, at := mustCompile(t, compile), mem.PointerTo(&s.variable)
+	printing := func(newPrinter func(*gotype.Type) printer) func(T) []byte {
+		printer := sync.OnceValue(func() printer { return newPrinter(t) })
+		return func(value T) []byte {
+			s.variable = value
+			s.buf = printer()(s.buf[:0], at)
+			return s.buf
+		}
+	}
+	c := &Codec[T]{Text: printing(printerOf), Payload: printing(payloadOf), kind: WritableOf(t)}
+	c.Encode = func(value T) []byte {
+		s.variable = value
+		s.buf = l.encode(s.buf[:0], at, 0)
+		return s.buf
+	}
+	c.Decode = func(encoded []byte) T {
+		l.decode(encoded, at, &s.texts)
+		return s.variable
+	}
+
+	// The commonest types skip the variable.
 	switch plain := any(c).(type) {
 	case *Codec[[]byte]:
 		same := func(b []byte) []byte { return b }
 		plain.Encode, plain.Decode, plain.Text, plain.Payload = same, same, same, same
 	case *Codec[string]:
-		plain.Encode, plain.Text, plain.Payload = mem.Bytes, mem.Bytes, mem.Bytes
-		plain.Decode = func(b []byte) string { return string(b) }
+		plain.Encode, plain.Text, plain.Payload, plain.Decode = mem.Bytes, mem.Bytes, mem.Bytes, s.texts.String
 	case *Codec[int64]:
 		shortenInt(plain)
 	case *Codec[int]:
 		shortenInt(plain)
 	}
-	return c
+	return c, l
 }
 
 func shortenInt[T int | int64](c *Codec[T]) {
@@ -83,70 +130,6 @@ func shortenInt[T int | int64](c *Codec[T]) {
 		v, _ := readInt(src, 0)
 		return T(v)
 	}
-}
-
-func bindCodec[T any](bindTop binder) (*Codec[T], error) {
-	cell := new(T)
-	v := reflect.ValueOf(cell).Elem()
-	f, groupLen, err := bindTop(v)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", v.Type(), err)
-	}
-	var buf []byte
-	through := func(appendCell func(dst []byte) []byte) func(T) []byte {
-		return func(value T) []byte {
-			*cell = value
-			buf = appendCell(buf[:0])
-			return buf
-		}
-	}
-	decode := func(src []byte) T {
-		f.decode(src)
-		return *cell
-	}
-	return &Codec[T]{
-		Encode: through(f.encode), Decode: decode, Text: through(f.print), Payload: through(payloadOf(v, f)),
-		GroupLen: groupLen, kind: WritableOf(v.Type()),
-	}, nil
-}
-
-var topOfValue = place{open: true, isValue: true}
-
-func bindValue(v reflect.Value) (field, func([]byte) int, error) {
-	f, err := bind(v, topOfValue)
-	return f, nil, err
-}
-
-func bindKey(v reflect.Value) (field, func([]byte) int, error) {
-	var zones []field
-	f, groupLen, err := bindKeyAt(v, place{open: true, zones: &zones})
-	if err != nil || zones == nil {
-		return f, groupLen, err
-	}
-	zones = nil
-	f, groupLen, _ = bindKeyAt(v, place{zones: &zones}) // its last field must now show where it ends
-	if groupLen == nil {
-		groupLen = f.size
-	}
-	whole := join(append([]field{f}, zones...))
-	whole.print = f.print
-	return whole, groupLen, nil
-}
-
-func bindKeyAt(v reflect.Value, top place) (f field, groupLen func([]byte) int, err error) {
-	_, isCustom := v.Addr().Interface().(custom)
-	if isCustom || v.Kind() != reflect.Struct || record.IsTime(v.Type()) {
-		f, err = bind(v, top)
-		if grouper, groups := reflect.New(v.Type()).Interface().(interface{ GroupLen([]byte) int }); isCustom && groups {
-			groupLen = grouper.GroupLen
-		}
-		return f, groupLen, err
-	}
-	fields, grouped, err := bindStruct(v, top)
-	if grouped > 0 && grouped < len(fields) {
-		groupLen = join(fields[:grouped]).size
-	}
-	return withPrinter(join(fields), v), groupLen, err
 }
 
 // Hash returns the hash of an encoded key's group: Hadoop's own for text and integers.
@@ -163,8 +146,11 @@ func (c *Codec[T]) Hash(encoded []byte) int32 {
 
 // Group returns the part of an encoded key that decides its group.
 func (c *Codec[T]) Group(encoded []byte) []byte {
-	if c.GroupLen == nil {
-		return encoded
+	switch {
+	case c.GroupLen != nil:
+		return encoded[:c.GroupLen(encoded)]
+	case c.OrderLen != nil:
+		return encoded[:c.OrderLen(encoded)]
 	}
-	return encoded[:c.GroupLen(encoded)]
+	return encoded
 }

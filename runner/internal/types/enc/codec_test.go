@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gomr/runner/internal/types/gotype"
 )
 
 func randomInt(r *rand.Rand) int64 { return int64(r.Uint64())>>r.IntN(64) + int64(r.IntN(3)-1) }
@@ -119,9 +121,9 @@ func TestText(t *testing.T) {
 		Big, Small float64
 		Whole      float32
 		Month      time.Month
-		Raw        Bytes
+		Raw        gotype.Binary
 	}
-	got := string(NewKey[row]().Text(row{"w", 1e10, -0.00025, 3, time.May, Bytes{1, 0xab}}))
+	got := string(NewKey[row]().Text(row{"w", 1e10, -0.00025, 3, time.May, gotype.Binary{1, 0xab}}))
 	if want := "w\t1.0E10\t-2.5E-4\t3.0\tMay\t01 ab"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

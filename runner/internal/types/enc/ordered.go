@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strings"
 )
 
 // The encodings in this file keep their values' order under bytes.Compare and show where they end, so that they can
@@ -87,16 +88,15 @@ const (
 	zeroByte = 0xff
 )
 
-func appendText[T ~string | ~[]byte](dst []byte, text T) []byte {
-	start := len(dst)
-	dst = append(dst, text...)
-	if bytes.IndexByte(dst[start:], 0) >= 0 {
-		dst = dst[:start]
-		for i := range len(text) {
-			dst = append(dst, text[i])
-			if text[i] == 0 {
-				dst = append(dst, zeroByte)
-			}
+func appendText(dst []byte, text string) []byte {
+	const short = 8 // for which a call costs more than the loop
+	if len(text) > short && strings.IndexByte(text, 0) < 0 {
+		return append(append(dst, text...), 0, textEnd)
+	}
+	for i := range len(text) {
+		dst = append(dst, text[i])
+		if text[i] == 0 {
+			dst = append(dst, zeroByte)
 		}
 	}
 	return append(dst, 0, textEnd)

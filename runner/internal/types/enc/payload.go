@@ -4,64 +4,66 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"reflect"
 
 	"gomr/runner/format/writable"
-	"gomr/runner/internal/types/record"
+	"gomr/runner/internal/mem"
+	"gomr/runner/internal/types/gotype"
 )
 
 // WritableOf returns the Writable that stands for t: Text for all that have no other.
-func WritableOf(t reflect.Type) writable.Type {
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[Bytes]():
+func WritableOf(t *gotype.Type) writable.Type {
+	switch {
+	case t == gotype.For[gotype.Binary]():
 		return writable.Bytes
-	case t == reflect.TypeFor[struct{}]():
+	case t == gotype.For[struct{}]():
 		return writable.Null
-	case reflect.PointerTo(t).Implements(customType):
+	case t.Custom:
 		return writable.Text
-	case kind == reflect.Int || kind == reflect.Int64:
+	case t.Kind == gotype.Int && t.Bits() == 64:
 		return writable.Long
-	case kind >= reflect.Int8 && kind <= reflect.Int32:
+	case t.Kind == gotype.Int:
 		return writable.Int
-	case kind == reflect.Float32:
-		return writable.Float
-	case kind == reflect.Float64:
+	case t.Kind == gotype.Float && t.Bits() == 64:
 		return writable.Double
-	case kind == reflect.Bool:
+	case t.Kind == gotype.Float:
+		return writable.Float
+	case t.Kind == gotype.Bool:
 		return writable.Boolean
 	}
 	return writable.Text
 }
 
 // payloadOf returns the function that appends a variable as the payload of its Writable.
-func payloadOf(v reflect.Value, f field) func(dst []byte) []byte {
-	switch WritableOf(v.Type()) {
+func payloadOf(t *gotype.Type) printer {
+	switch WritableOf(t) {
 	case writable.Int:
-		return func(dst []byte) []byte { return binary.BigEndian.AppendUint32(dst, uint32(v.Int())) }
+		return func(dst []byte, at mem.Pointer) []byte { return binary.BigEndian.AppendUint32(dst, uint32(t.Int(at))) }
 	case writable.Long:
-		return func(dst []byte) []byte { return binary.BigEndian.AppendUint64(dst, uint64(v.Int())) }
+		return func(dst []byte, at mem.Pointer) []byte { return binary.BigEndian.AppendUint64(dst, uint64(t.Int(at))) }
 	case writable.Float:
-		return func(dst []byte) []byte {
-			return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float())))
+		return func(dst []byte, at mem.Pointer) []byte {
+			return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(t.Float(at))))
 		}
 	case writable.Double:
-		return func(dst []byte) []byte { return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float())) }
-	case writable.Bytes, writable.Boolean:
-		return f.encode
+		return func(dst []byte, at mem.Pointer) []byte {
+			return binary.BigEndian.AppendUint64(dst, math.Float64bits(t.Float(at)))
+		}
+	case writable.Boolean:
+		return func(dst []byte, at mem.Pointer) []byte { return append(dst, *mem.As[byte](at)) }
+	case writable.Bytes:
+		return printerOfKind(t)
 	}
-	return f.print
+	return printerOf(t)
 }
 
-// IsText reports whether t takes any Writable, as it prints.
-func IsText(t reflect.Type) bool { return t.Kind() == reflect.String || record.IsBytes(t) }
-
-// CheckReadable reports why values of t cannot be read from payloads of a type, if they cannot.
-func CheckReadable(t reflect.Type, from writable.Type) error {
-	switch kind, bits := t.Kind(), from.Bits(); {
-	case IsText(t), t == reflect.TypeFor[struct{}](), kind == reflect.Bool && from == writable.Boolean:
-	case reflect.Int <= kind && kind <= reflect.Int64 && from.IsInteger() && bits <= t.Bits():
-	case (kind == reflect.Float32 || kind == reflect.Float64) && (from == writable.Float || from == writable.Double) &&
-		bits <= t.Bits():
+// CheckReadable reports why values of t cannot be read from payloads of a type, if they cannot. Text takes any, as it
+// prints.
+func CheckReadable(t *gotype.Type, from writable.Type) error {
+	switch fits := from.Bits() <= t.Bits(); {
+	case t.IsText(), WritableOf(t) == writable.Null:
+	case t.Kind == gotype.Bool && from == writable.Boolean:
+	case t.Kind == gotype.Int && from.IsInteger() && fits:
+	case t.Kind == gotype.Float && (from == writable.Float || from == writable.Double) && fits:
 	default:
 		return fmt.Errorf("the input holds %s where the job wants %s", from, t)
 	}
@@ -70,37 +72,34 @@ func CheckReadable(t reflect.Type, from writable.Type) error {
 
 // Reader returns the function that reads payloads of a type as values of T.
 func Reader[T any](from writable.Type) (func(payload []byte) T, error) {
-	cell := new(T)
-	v := reflect.ValueOf(cell).Elem()
-	if err := CheckReadable(v.Type(), from); err != nil {
+	t, s := gotype.For[T](), new(state[T])
+	if err := CheckReadable(t, from); err != nil {
 		return nil, err
 	}
 	text := func(payload []byte) []byte { return payload }
-	if !from.IsBytes() && v.Type() != reflect.TypeFor[Bytes]() {
-		var buf []byte
+	if !from.IsBytes() && !t.IsBinary() {
 		text = func(payload []byte) []byte {
-			buf = from.AppendText(buf[:0], payload)
-			return buf
+			s.buf = from.AppendText(s.buf[:0], payload)
+			return s.buf
 		}
 	}
 	if same, ok := any(text).(func([]byte) T); ok {
 		return same, nil
 	}
-	set := func([]byte) {}
-	switch {
-	case v.Kind() == reflect.String:
-		set = func(payload []byte) { v.SetString(string(text(payload))) }
-	case v.Kind() == reflect.Slice:
-		set = func(payload []byte) { v.SetBytes(text(payload)) }
-	case v.Kind() == reflect.Bool:
-		set = func(payload []byte) { v.SetBool(payload[0] != 0) }
-	case v.CanInt():
-		set = func(payload []byte) { v.SetInt(from.Integer(payload)) }
-	case v.CanFloat():
-		set = func(payload []byte) { v.SetFloat(from.Real(payload)) }
-	}
+	at := mem.PointerTo(&s.variable)
 	return func(payload []byte) T {
-		set(payload)
-		return *cell
+		switch t.Kind {
+		case gotype.String:
+			*mem.As[string](at) = s.texts.String(text(payload))
+		case gotype.Bytes:
+			*mem.As[[]byte](at) = text(payload)
+		case gotype.Bool:
+			*mem.As[bool](at) = payload[0] != 0
+		case gotype.Int:
+			t.SetInt(at, from.Integer(payload))
+		case gotype.Float:
+			t.SetFloat(at, from.Real(payload))
+		}
+		return s.variable
 	}, nil
 }

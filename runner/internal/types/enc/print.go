@@ -5,23 +5,95 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	"gomr/runner/format/cell"
+	"gomr/runner/format/writable"
+	"gomr/runner/internal/mem"
+	"gomr/runner/internal/types/gotype"
+	"gomr/runner/internal/types/plan"
 )
 
-// withPrinter lets a type's own method decide how it prints.
-func withPrinter(f field, v reflect.Value) field {
-	t := v.Type()
-	if printer, ok := addressOf(v).(encoding.TextAppender); ok && !inherits(t, appendTextOf) {
-		f.print = func(dst []byte) []byte {
-			dst, err := printer.AppendText(dst)
+// A printer appends a variable as text output has it.
+type printer func(dst []byte, at mem.Pointer) []byte
+
+// printerOf lets a type's own method decide how it prints.
+func printerOf(t *gotype.Type) printer {
+	has := func(methods reflect.Type) bool { return reflect.PointerTo(t.Go).Implements(methods) }
+	switch {
+	case t.Go == reflect.TypeFor[time.Time]():
+	case has(reflect.TypeFor[encoding.TextAppender]()) && !inherits(t.Go, appendTextOf):
+		return func(dst []byte, at mem.Pointer) []byte {
+			value, _ := gotype.Methods[encoding.TextAppender](t, at)
+			dst, err := value.AppendText(dst)
 			if err != nil {
 				panic(err) // fails the attempt
 			}
 			return dst
 		}
-	} else if printer, ok := addressOf(v).(fmt.Stringer); ok && !inherits(t, stringOf) {
-		f.print = func(dst []byte) []byte { return append(dst, printer.String()...) }
+	case has(reflect.TypeFor[fmt.Stringer]()) && !inherits(t.Go, stringOf):
+		return func(dst []byte, at mem.Pointer) []byte {
+			value, _ := gotype.Methods[fmt.Stringer](t, at)
+			return append(dst, value.String()...)
+		}
+	case t.Custom:
+		return func(dst []byte, at mem.Pointer) []byte { return fmt.Append(dst, at.Value(t.Go).Interface()) }
 	}
-	return f
+	return printerOfKind(t)
+}
+
+func printerOfKind(t *gotype.Type) printer {
+	switch t.Kind {
+	case gotype.Int:
+		return func(dst []byte, at mem.Pointer) []byte { return strconv.AppendInt(dst, t.Int(at), 10) }
+	case gotype.Uint:
+		return func(dst []byte, at mem.Pointer) []byte { return strconv.AppendUint(dst, t.Uint(at), 10) }
+	case gotype.Float:
+		return func(dst []byte, at mem.Pointer) []byte { return writable.AppendFloat(dst, t.Float(at), t.Bits()) }
+	case gotype.Bool:
+		return func(dst []byte, at mem.Pointer) []byte { return strconv.AppendBool(dst, *mem.As[bool](at)) }
+	case gotype.String, gotype.Bytes, gotype.ByteArray:
+		return func(dst []byte, at mem.Pointer) []byte { return append(dst, t.Bytes(at)...) }
+	case gotype.Time:
+		return func(dst []byte, at mem.Pointer) []byte { return cell.AppendTime(dst, *mem.As[time.Time](at)) }
+	case gotype.Struct:
+		if t.Textual && t.HidesFields() {
+			return func(dst []byte, at mem.Pointer) []byte { return append(dst, marshalText(t, at)...) }
+		}
+		return structPrinter(t)
+	case gotype.Pointer:
+		target := sync.OnceValue(func() printer { return printerOf(t.Elem) }) // it may hold this pointer
+		return func(dst []byte, at mem.Pointer) []byte {
+			if at = *mem.As[mem.Pointer](at); at.IsNil() {
+				return append(dst, `\N`...) // as in Hive's text tables
+			}
+			return target()(dst, at)
+		}
+	}
+	return plan.Printer(t)
+}
+
+// structPrinter puts tabs between the fields.
+func structPrinter(t *gotype.Type) printer {
+	printers := make([]printer, len(t.Fields))
+	for i, f := range t.Fields {
+		if f.Exported {
+			printers[i] = printerOf(f.Type)
+		} else { // an embedded struct of an unexported type shows no methods
+			printers[i] = printerOfKind(f.Type)
+		}
+	}
+	return func(dst []byte, at mem.Pointer) []byte {
+		for i, appendField := range printers {
+			if i > 0 {
+				dst = append(dst, '\t')
+			}
+			dst = appendField(dst, at.Add(t.Fields[i].Offset))
+		}
+		return dst
+	}
 }
 
 // With constant names the linker need not keep every method of the program.

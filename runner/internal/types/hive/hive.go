@@ -13,8 +13,8 @@ import (
 // NoValue stands in a folder's name for a value that is empty or null.
 const NoValue = "__HIVE_DEFAULT_PARTITION__"
 
-// AppendFolder appends one more folder to a path.
-func AppendFolder(path []byte, name string, value []byte) []byte {
+// appendFolder appends one more folder to a path.
+func appendFolder(path []byte, name string, value []byte) []byte {
 	return appendValue(append(appendName(path, []byte(name)), '='), value)
 }
 
@@ -54,6 +54,9 @@ func appendName(path, name []byte) []byte {
 func appendValue(path, value []byte) []byte {
 	if len(value) == 0 {
 		return append(path, NoValue...)
+	}
+	if string(value) == NoValue || string(value) == "NULL" { // which readers would take for null
+		path, value = fmt.Appendf(path, "%%%02X", value[0]), value[1:]
 	}
 	return appendEscaped(path, value)
 }

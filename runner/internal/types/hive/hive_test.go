@@ -23,13 +23,13 @@ func TestPaths(t *testing.T) {
 func FuzzNoFolderEscapesOrHides(f *testing.F) {
 	f.Add("a=../../b", "_%41/\x00")
 	f.Fuzz(func(t *testing.T, text, value string) {
-		path := string(AppendFolder(AppendPath(nil, []byte(text)), "last", []byte(value)))
+		path := string(appendFolder(AppendPath(nil, []byte(text)), "last", []byte(value)))
 		for name := range strings.SplitSeq(path, "/") {
 			if name == "" || name[0] == '.' || name[0] == '_' {
 				t.Fatalf("%q has the folder %q", path, name)
 			}
 		}
-		if got := maps.Collect(Values(path))["last"]; got != value && value != NoValue {
+		if got := maps.Collect(Values(path))["last"]; got != value {
 			t.Errorf("%q came back as %q", value, got)
 		}
 	})

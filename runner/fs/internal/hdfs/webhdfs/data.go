@@ -147,8 +147,8 @@ type source struct {
 	gateway string // the DataNode that is being read
 }
 
-func (s *source) From(offset int64) (io.ReadCloser, error) {
-	size := s.window.Next(offset, s.info.Size)
+func (s *source) From(offset, length int64) (io.ReadCloser, error) {
+	size := s.window.Next(offset, length, s.info.Size)
 	c := get("OPEN", s.name, "offset", fmt.Sprint(offset), "length", fmt.Sprint(size))
 	body, gateway, err := s.fs.fetch(s.ctx, c)
 	// The node opens the file by its name, which may just have passed to another.

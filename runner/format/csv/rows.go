@@ -1,0 +1,89 @@
+package csv
+
+import (
+	"fmt"
+	"slices"
+
+	"gomr/runner/format"
+	"gomr/runner/format/column"
+)
+
+// rows is a split's format.Table, and its column.Source.
+type rows struct {
+	*Scanner
+	table   *table
+	header  *Header
+	columns []int
+	fields  [][]byte
+	line    []byte
+
+	batch     column.Batch
+	offsets   []int64 // of the batch's rows
+	unescaped []byte  // holds the cells that differ from the file's text
+}
+
+func (r *rows) choose(columns []int) { r.columns, r.fields = columns, make([][]byte, len(columns)) }
+
+func (r *rows) Select(columns []string) error {
+	if len(r.header.Names) == 0 { // an empty file has no rows that could lack one
+		return nil
+	}
+	chosen := make([]int, len(columns))
+	for i, column := range columns {
+		var err error
+		chosen[i], err = r.header.Find(column)
+		if err != nil {
+			return fmt.Errorf("%w%s", err, r.table.hint)
+		}
+	}
+	r.choose(chosen)
+	return nil
+}
+
+func (r *rows) Columns() []string {
+	names := make([]string, len(r.columns))
+	for i, column := range r.columns {
+		names[i] = r.header.Names[column]
+	}
+	return names
+}
+
+func (r *rows) NextRecord() ([][]byte, bool) {
+	if !r.Scan() {
+		return nil, false
+	}
+	if !r.header.Fits(r.Scanner) {
+		r.err = &format.RecordError{Offset: r.Offset(), Err: fmt.Errorf("%w%s", r.header.Misfit(r.Scanner), r.table.hint)}
+		return nil, false
+	}
+	for i, column := range r.columns {
+		r.fields[i] = r.Field(column)
+	}
+	return slices.Clip(r.fields), true
+}
+
+// Next gives the row as one line, with tabs between its fields.
+func (r *rows) Next() ([]byte, bool) {
+	fields, ok := r.NextRecord()
+	r.line = r.line[:0]
+	for i, field := range fields {
+		if i > 0 {
+			r.line = append(r.line, '\t')
+		}
+		r.line = appendEscaped(r.line, field)
+	}
+	return slices.Clip(r.line), ok
+}
+
+var escapes = [256]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}
+
+func appendEscaped(dst, field []byte) []byte {
+	for _, c := range field {
+		if letter := escapes[c]; letter != 0 {
+			dst = append(dst, '\\', letter)
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
