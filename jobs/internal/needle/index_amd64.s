@@ -1,0 +1,76 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// LOAD gets probe number n: its two tables, and the address of the byte that it tests for place 0.
+#define LOAD(n, low, high, text) \
+	VBROADCASTI128 (n*probe__size+probe_low)(AX), low;     \
+	VBROADCASTI128 (n*probe__size+probe_high)(AX), high;   \
+	MOVQ           (n*probe__size+probe_offset)(AX), text; \
+	ADDQ           SI, text
+
+// PASS gets the buckets that one probe passes, for the 32 places from BX on.
+#define PASS(low, high, text, result) \
+	VMOVDQU (text)(BX*1), result; \
+	VPSRLW  $4, result, Y2;       \
+	VPAND   Y6, result, result;   \
+	VPAND   Y6, Y2, Y2;           \
+	VPSHUFB result, low, result;  \
+	VPSHUFB Y2, high, Y2;         \
+	VPAND   Y2, result, result
+
+// PLACES sets a bit of AX for each of those places that all probes pass.
+#define PLACES \
+	PASS(Y8, Y9, R8, Y0);    \
+	PASS(Y10, Y11, R9, Y1);  \
+	VPAND     Y1, Y0, Y0;    \
+	PASS(Y12, Y13, R10, Y1); \
+	VPAND     Y1, Y0, Y0;    \
+	VPCMPEQB  Y7, Y0, Y0;    \
+	VPMOVMSKB Y0, AX;        \
+	XORL      $-1, AX
+
+// func indexVectors(p *[probes]probe, text *byte, from, places int) int
+TEXT ·indexVectors(SB), NOSPLIT, $0-40
+	MOVQ p+0(FP), AX
+	MOVQ text+8(FP), SI
+	MOVQ from+16(FP), BX
+	MOVQ places+24(FP), DX
+	SUBQ $const_vectorSize, DX // where the last vector starts
+	LOAD(0, Y8, Y9, R8)
+	LOAD(1, Y10, Y11, R9)
+	LOAD(2, Y12, Y13, R10)
+
+	MOVL         $15, AX
+	VMOVD        AX, X6
+	VPBROADCASTB X6, Y6
+	VPXOR        Y7, Y7, Y7
+	CMPQ         BX, DX
+	JGE          last
+
+vector:
+	PLACES
+	JNZ  found
+	ADDQ $const_vectorSize, BX
+	CMPQ BX, DX
+	JLT  vector
+
+last:
+	// This vector starts CX places too early, so as not to read beyond the text.
+	MOVQ  BX, CX
+	SUBQ  DX, CX
+	MOVQ  DX, BX
+	PLACES
+	ADDQ  CX, BX
+	SHRL  CX, AX
+	TESTL AX, AX
+	JNZ   found
+	MOVQ  $-1, ret+32(FP)
+	VZEROUPPER
+	RET
+
+found:
+	TZCNTL AX, AX
+	ADDQ   AX, BX
+	MOVQ   BX, ret+32(FP)
+	VZEROUPPER
+	RET

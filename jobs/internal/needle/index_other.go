@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package needle
+
+const hasVectors = false
+
+func indexVectors(*[probes]probe, *byte, int, int) int { panic("needle: no vector instructions") }
