@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"sync"
 
 	"gomr/conf"
 	"gomr/driver"
@@ -28,8 +29,12 @@ var grepSearch = mr.RegisterFunc("grep-search", func(c *conf.Conf) (*mr.Job, err
 	if err != nil {
 		return nil, unsupported.Mark(conf.Errorf("pattern %.200s: %w", text, err))
 	}
+	// What a matcher has learnt in one split serves in the next.
+	matchers := sync.Pool{New: func() any { return pattern.Matcher() }}
 	return mr.Map(func(_ *mr.Task, lines iter.Seq[[]byte], emit func([]byte, int64)) error {
-		matcher, count := pattern.Matcher(), func(match []byte) { emit(match, 1) }
+		matcher := matchers.Get().(*javaregex.Matcher)
+		defer matchers.Put(matcher)
+		count := func(match []byte) { emit(match, 1) }
 		for line := range lines {
 			if err := matcher.Each(line, count); err != nil {
 				return mr.Permanent(err)

@@ -155,7 +155,10 @@ func (p *parser) property() set {
 		p.refuse(`the property \p{%s}; it knows those like \p{Alpha}, \p{Lu} and \p{IsGreek}`, name)
 		return set{}
 	}
-	var chars set
+	return setOf(table)
+}
+
+func setOf(table *unicode.RangeTable) (chars set) {
 	add := func(from, to, stride rune) {
 		for ; stride > 1 && from < to; from += stride {
 			chars = append(chars, [2]rune{from, from})

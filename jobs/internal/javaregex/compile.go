@@ -3,19 +3,21 @@ package javaregex
 import (
 	"errors"
 	"regexp/syntax"
+	"sync"
 	"unicode/utf8"
 )
 
 // A Pattern is a compiled expression, with the group that is wanted of each match. It serves any goroutine.
 type Pattern struct {
-	prog   *syntax.Prog
-	group  uint32
-	ascii  [][utf8.RuneSelf]bool // the characters that each instruction takes
-	prefix []byte                // starts every match
-	needed []byte                // is part of every match
-	starts [256]bool             // the bytes that can start a match
-	empty  bool                  // a match may be empty
-	atTop  bool                  // a match can only start the line
+	tree       *syntax.Regexp // simplified
+	prog       *syntax.Prog
+	group      uint32
+	ascii      [][utf8.RuneSelf]bool // the characters that each instruction takes
+	alphabet   func() *alphabet      // which only a search needs
+	assertions syntax.EmptyOp        // all that it has
+	starts     [256]bool             // the bytes that can start a match
+	empty      bool                  // a match may be empty
+	atTop      bool                  // a match can only start the line
 }
 
 // Compile reads a Java pattern. Group 0 is the whole match.
@@ -25,17 +27,21 @@ func Compile(pattern string, group int) (*Pattern, error) {
 		return nil, err
 	}
 	whole := &syntax.Regexp{Op: syntax.OpCapture, Sub: []*syntax.Regexp{n.Regexp}}
-	prog, err := syntax.Compile(whole.Simplify())
+	tree := whole.Simplify()
+	prog, err := syntax.Compile(tree)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{prog: prog, group: uint32(group), empty: n.empty, atTop: prog.StartCond()&syntax.EmptyBeginText != 0}
-	p.needed, _ = literals(whole, nil, nil)
-	prefix, _ := prog.Prefix()
-	p.prefix, p.ascii = []byte(prefix), make([][utf8.RuneSelf]bool, len(prog.Inst))
-	for pc := range prog.Inst {
+	p := &Pattern{tree: tree, prog: prog, group: uint32(group), empty: n.empty}
+	p.atTop = prog.StartCond()&syntax.EmptyBeginText != 0
+	p.alphabet = sync.OnceValue(func() *alphabet { return newAlphabet(prog, p.assertions) })
+	p.ascii = make([][utf8.RuneSelf]bool, len(prog.Inst))
+	for pc, inst := range prog.Inst {
+		if inst.Op == syntax.InstEmptyWidth {
+			p.assertions |= syntax.EmptyOp(inst.Arg)
+		}
 		for r := range rune(utf8.RuneSelf) {
-			p.ascii[pc][r] = takesText(&prog.Inst[pc]) && prog.Inst[pc].MatchRune(r)
+			p.ascii[pc][r] = takesText(&inst) && inst.MatchRune(r)
 		}
 	}
 	var splits bool
@@ -58,23 +64,12 @@ func Compile(pattern string, group int) (*Pattern, error) {
 	return p, nil
 }
 
-// literals follows what every match must pass through. It returns the longest run of fixed characters so far, and
-// the run that re's end continues.
-func literals(re *syntax.Regexp, longest, run []byte) (_, _ []byte) {
-	switch {
-	case re.Op == syntax.OpCharClass && len(re.Rune) == 2 && re.Rune[0] == re.Rune[1] && re.Rune[0] != utf8.RuneError:
-		run = utf8.AppendRune(run, re.Rune[0])
-		if len(run) > len(longest) {
-			longest = run
-		}
-	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpAlternate && len(re.Sub) == 1:
-		for _, sub := range re.Sub {
-			longest, run = literals(sub, longest, run)
-		}
-	default:
-		run = nil
+// takes reports whether an instruction takes a character.
+func (p *Pattern) takes(pc uint32, r rune) bool {
+	if r < utf8.RuneSelf {
+		return p.ascii[pc][r]
 	}
-	return longest, run
+	return p.prog.Inst[pc].MatchRune(r)
 }
 
 func takesText(inst *syntax.Inst) bool { return inst.Op >= syntax.InstRune }

@@ -63,8 +63,8 @@ func TestWorkIsLinearInALongLine(t *testing.T) {
 		}
 		m, matches := p.Matcher(), 0
 		err = m.Each([]byte(strings.Repeat(c.unit, n)), func([]byte) { matches++ })
-		if err != nil || matches != c.matches || m.step > 30*n {
-			t.Errorf("%s: %d matches in %d steps, %v", c.pattern, matches, m.step, err)
+		if err != nil || matches != c.matches || m.nfa.step > 30*n {
+			t.Errorf("%s: %d matches in %d steps, %v", c.pattern, matches, m.nfa.step, err)
 		}
 	}
 }

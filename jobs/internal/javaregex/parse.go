@@ -4,6 +4,9 @@
 // Go's regexp would take most of these patterns and silently give other answers: it differs over \s, \v, \b, $, the
 // dot, letter case, nested classes and empty matches. So this package reads Java's syntax itself, has regexp/syntax
 // compile the result, and runs that program by Java's rules.
+//
+// A search has three levels. A filter skips to the bytes that every match needs. From there a DFA, which is built as
+// the text calls for it, finds the match. What the DFA cannot do in bounded memory and linear time is left to an NFA.
 package javaregex
 
 import (
@@ -130,6 +133,7 @@ func (p *parser) alternatives() node {
 		all.empty, all.varies = all.empty || one.empty, len(all.Sub) > 0
 		all.append(one)
 	}
+	all.Sub = factor(all.Sub)
 	return all
 }
 
