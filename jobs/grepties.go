@@ -3,6 +3,7 @@ package jobs
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 )
@@ -22,7 +23,8 @@ type matchList struct {
 
 type heldMatch struct {
 	count    int64
-	from, to int32 // in texts
+	head     uint64 // the text's first bytes, which settle most comparisons
+	from, to int32  // in texts
 }
 
 // add reports false if the list is full.
@@ -31,7 +33,10 @@ func (l *matchList) add(m match) bool {
 	if to+len(l.matches)*recordOverhead > oneSplit {
 		return false
 	}
-	l.texts, l.matches = append(l.texts, m.Text...), append(l.matches, heldMatch{m.Count, int32(from), int32(to)})
+	var head [8]byte
+	copy(head[:], m.Text)
+	l.texts = append(l.texts, m.Text...)
+	l.matches = append(l.matches, heldMatch{m.Count, binary.BigEndian.Uint64(head[:]), int32(from), int32(to)})
 	return true
 }
 
@@ -45,7 +50,12 @@ func (l *matchList) drain(emit func(int64, []byte)) {
 
 func (l *matchList) orderAsHadoop() {
 	// Its sort buffer fills backwards, from a file that is in the texts' order.
-	slices.SortFunc(l.matches, func(a, b heldMatch) int { return bytes.Compare(l.text(b), l.text(a)) })
+	slices.SortFunc(l.matches, func(a, b heldMatch) int {
+		if a.head != b.head {
+			return cmp.Compare(b.head, a.head)
+		}
+		return bytes.Compare(l.text(b), l.text(a))
+	})
 	quicksort(l.matches, 4*bits.Len(uint(len(l.matches))))
 }
 

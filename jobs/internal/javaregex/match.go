@@ -16,15 +16,15 @@ type Matcher struct {
 	dfa    *dfa
 	useNFA bool // for the rest of this line
 
-	filter      *filter // nil if none is worth its cost
+	filter      filter
 	sample      needle.Sample
-	untilSample int // in bytes
+	untilSample int // the bytes to pass over before the next line is sampled
+	nextPlan    int // at this size of the sample
 }
 
-// The filter is planned from the first bytes, and again now and then, as the text may change.
 const (
-	sampleSize     = 16 << 10
-	sampleInterval = 64 << 20
+	firstSample    = 4 << 10 // the bytes from which the first filter is planned
+	sampleThinning = 256     // with each so many bytes, the gaps between sampled lines grow by a line
 )
 
 // A match is offsets in a line.
@@ -36,7 +36,7 @@ type match struct {
 // Matcher returns a new Matcher.
 func (p *Pattern) Matcher() *Matcher {
 	n := newNFA(p)
-	return &Matcher{nfa: n, dfa: newDFA(n)}
+	return &Matcher{nfa: n, dfa: newDFA(n), nextPlan: firstSample}
 }
 
 var errHalf = errors.New("here Java would match half of a character; use a pattern that cannot match empty text")
@@ -48,31 +48,23 @@ func (m *Matcher) Each(line []byte, found func(text []byte)) error {
 	if m.untilSample < 0 {
 		m.learn(line)
 	}
-	hit := m.nextHit(line, 0)
+	hit := m.filter.nextHit(line, 0)
 	if hit < 0 {
 		return nil
 	}
 	return m.each(line, hit, found)
 }
 
+// learn adds to the sample. A file's top is often unlike its rest, so the sample takes lines from all of the text, ever
+// more thinly, and the filter is planned again whenever it has doubled.
 func (m *Matcher) learn(line []byte) {
-	m.sample.Add(line[:min(len(line), sampleSize)])
-	if m.sample.Size() < sampleSize {
-		return
+	text := line[:min(len(line), firstSample)]
+	m.sample.Add(text)
+	size := m.sample.Size()
+	m.untilSample = len(text) * (size / sampleThinning)
+	if size >= m.nextPlan {
+		m.filter, m.nextPlan = planFilter(m.nfa.tree, &m.sample, maxRate), 2*size
 	}
-	m.filter = planFilter(m.nfa.tree, &m.sample)
-	if m.filter != nil && m.filter.finder.Rate > maxRate {
-		m.filter = nil
-	}
-	m.sample, m.untilSample = needle.Sample{}, sampleInterval
-}
-
-// nextHit returns where the filter next finds a needle, or -1. Without a filter, it returns the line's end.
-func (m *Matcher) nextHit(line []byte, from int) int {
-	if m.filter == nil {
-		return len(line)
-	}
-	return m.filter.finder.Index(line, from)
 }
 
 func (m *Matcher) each(line []byte, hit int, emit func(text []byte)) error {
@@ -82,7 +74,7 @@ func (m *Matcher) each(line []byte, hit int, emit func(text []byte)) error {
 	m.useNFA = m.nfa.assertions&syntax.EmptyEndLine != 0 && keepsEnding(line)
 
 	var next match
-	for at := 0; at <= len(line) && m.find(at, hit, &next); hit = m.nextHit(line, at) {
+	for at := 0; at <= len(line) && m.find(at, hit, &next); hit = m.filter.nextHit(line, at) {
 		if next.to < 0 {
 			return fmt.Errorf("group %d takes no part in the match %.100q", m.nfa.group, line[next.start:next.end])
 		}
@@ -107,9 +99,7 @@ func (m *Matcher) each(line []byte, hit int, emit func(text []byte)) error {
 func (m *Matcher) find(at, hit int, next *match) (ok bool) {
 	line := m.nfa.line
 	for hit >= 0 && !m.useNFA {
-		if m.filter != nil {
-			at = m.filter.earliestStart(line, at, hit)
-		}
+		at = m.filter.earliestStart(line, at, hit)
 		switch m.dfa.find(at, hit, next) {
 		case found:
 			return true
@@ -117,7 +107,7 @@ func (m *Matcher) find(at, hit int, next *match) (ok bool) {
 			return false
 		case paused:
 			at = next.end
-			hit = m.nextHit(line, at)
+			hit = m.filter.nextHit(line, at)
 		case gaveUp:
 			m.useNFA = true
 		}

@@ -3,6 +3,7 @@ package javaregex
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -66,11 +67,11 @@ func (g grammar) line(random *rand.Rand, most int) string {
 // variedMatcher returns a Matcher that may have a filter however poor, and may have little room.
 func variedMatcher(random *rand.Rand, p *Pattern, sampled string) *Matcher {
 	m := p.Matcher()
-	m.untilSample = sampleInterval
+	m.untilSample = math.MaxInt
 	if random.IntN(4) > 0 {
 		var sample needle.Sample
 		sample.Add([]byte(sampled))
-		m.filter = planFilter(p.tree, &sample)
+		m.filter = planFilter(p.tree, &sample, []float64{0, 10, 10}[random.IntN(3)])
 	}
 	if random.IntN(4) == 0 {
 		m.dfa.maxMemory, m.dfa.maxTrace = m.dfa.memory+random.IntN(1000), 1<<random.IntN(8)
@@ -148,8 +149,8 @@ func TestRandomPatternsAgainstTheNFA(t *testing.T) {
 	g.letters = append(slices.Clone(g.letters), "\xff", "\xa9", "\xf0\x9f", "\u0301", "\U000e0100")
 	eachRandomLine(t, g, func(_ string, p *Pattern) func(string) ([]string, bool) {
 		plain := p.Matcher()
-		plain.untilSample, plain.dfa.maxMemory = sampleInterval, 0
-		plain.dfa.built = sampleInterval // so that it is never cleared
+		plain.untilSample, plain.dfa.maxMemory = math.MaxInt, 0
+		plain.dfa.built = math.MaxInt / bytesPerEdge // so that it is never cleared
 		return func(line string) ([]string, bool) { return matches(plain, line), true }
 	})
 }

@@ -110,16 +110,17 @@ func (r rates) sum() (total float64) {
 // Index returns the first place in text, from the offset from on, at which a needle may start, or -1.
 func (f *Finder) Index(text []byte, from int) int {
 	places := len(text) - f.size + 1
-	switch {
-	case from >= places:
+	if from >= places {
 		return -1
-	case hasVectors && places >= vectorSize:
-		return indexVectors(&f.probes, &text[0], from, places)
+	}
+	if at := indexVectors(&f.probes, &text[0], from, places); at != declined {
+		return at
 	}
 	return f.indexPortably(text, from, places)
 }
 
-const vectorSize = 32
+// declined is what indexVectors returns where it cannot run.
+const declined = -2
 
 func (f *Finder) indexPortably(text []byte, from, places int) int {
 	a, b, c := &f.probes[0], &f.probes[1], &f.probes[2]

@@ -2,9 +2,11 @@ package needle
 
 import "golang.org/x/sys/cpu"
 
-var hasVectors = cpu.X86.HasAVX2
+const vectorSize = 32
 
-// indexVectors is indexPortably for a text that has at least vectorSize places.
+var hasAVX2 = cpu.X86.HasAVX2
+
+// indexVectors is indexPortably, or returns declined.
 //
 //go:noescape
 func indexVectors(p *[probes]probe, text *byte, from, places int) int

@@ -36,6 +36,15 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	MOVQ from+16(FP), BX
 	MOVQ places+24(FP), DX
 	SUBQ $const_vectorSize, DX // where the last vector starts
+	CMPB ·hasAVX2(SB), $0
+	JEQ  decline
+
+	// In a short text that is before the first byte. Such a read cannot fault while it stays in the same page.
+	MOVQ SI, CX
+	ANDQ $4095, CX
+	ADDQ DX, CX
+	JLT  decline
+
 	LOAD(0, Y8, Y9, R8)
 	LOAD(1, Y10, Y11, R9)
 	LOAD(2, Y12, Y13, R10)
@@ -73,4 +82,8 @@ found:
 	ADDQ   AX, BX
 	MOVQ   BX, ret+32(FP)
 	VZEROUPPER
+	RET
+
+decline:
+	MOVQ $const_declined, ret+32(FP)
 	RET

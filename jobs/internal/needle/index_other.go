@@ -2,6 +2,4 @@
 
 package needle
 
-const hasVectors = false
-
-func indexVectors(*[probes]probe, *byte, int, int) int { panic("needle: no vector instructions") }
+func indexVectors(*[probes]probe, *byte, int, int) int { return declined }
