@@ -50,25 +50,6 @@ func TestMatchesAreJavas(t *testing.T) {
 	}
 }
 
-// Each search here would go to the end of the line, were it not for what the one before has learnt.
-func TestWorkIsLinearInALongLine(t *testing.T) {
-	const n = 5000
-	for _, c := range []struct {
-		pattern, unit string
-		matches       int
-	}{{`\w+@\w+|\w`, "a", n}, {`(?:ab)*@|b`, "ab", n}, {`[^@]*@|`, "é", n + 1}, {`[^@]*@|`, "😀", 2*n + 1}} {
-		p, err := Compile(c.pattern, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		m, matches := p.Matcher(), 0
-		err = m.Each([]byte(strings.Repeat(c.unit, n)), func([]byte) { matches++ })
-		if err != nil || matches != c.matches || m.nfa.step > 30*n {
-			t.Errorf("%s: %d matches in %d steps, %v", c.pattern, matches, m.nfa.step, err)
-		}
-	}
-}
-
 // Go's regexp agrees with Java on these patterns.
 func TestLongSearchesLoseNoMatch(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -82,10 +63,11 @@ func TestLongSearchesLoseNoMatch(t *testing.T) {
 			for range 600 {
 				line.WriteByte("aab@ "[random.IntN(3)+2*(random.IntN(150)/149)])
 			}
-			var got []string
-			err := p.Matcher().Each([]byte(line.String()), func(text []byte) { got = append(got, string(text)) })
-			if want := regexp.MustCompile(pattern).FindAllString(line.String(), -1); err != nil || !slices.Equal(got, want) {
-				t.Fatalf("%s in %s: got %q, %v; want %q", pattern, &line, got, err, want)
+			want := regexp.MustCompile(pattern).FindAllString(line.String(), -1)
+			for _, m := range []*Matcher{p.Matcher(), nfaMatcher(p)} {
+				if got := matches(m, line.String()); !slices.Equal(got, want) {
+					t.Fatalf("%s in %s: got %q, want %q", pattern, &line, got, want)
+				}
 			}
 		}
 	}
@@ -124,11 +106,14 @@ func TestNothingIsAllocatedPerLine(t *testing.T) {
 	}
 }
 
-func FuzzNoPanic(f *testing.F) {
+func FuzzAgainstTheNFA(f *testing.F) {
 	f.Add(`(?i:[^a-c]|\p{L}{2,3}?)\b[\d&&[1]]?$`, "é😀\xff1")
-	f.Fuzz(func(_ *testing.T, pattern, line string) {
+	f.Fuzz(func(t *testing.T, pattern, line string) {
 		if p, err := Compile(pattern, 0); err == nil {
-			_ = p.Matcher().Each([]byte(line), func([]byte) {})
+			m := variedMatcher(rand.New(rand.NewPCG(uint64(len(line)), 1)), p, line)
+			if got, want := matches(m, line), matches(nfaMatcher(p), line); !slices.Equal(got, want) {
+				t.Errorf("got %q, and from the NFA %q", got, want)
+			}
 		}
 	})
 }

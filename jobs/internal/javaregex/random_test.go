@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"gomr/jobs/internal/needle"
 )
 
 var seeds = flag.Uint64("seeds", 1500, "how many random patterns each test tries")
@@ -69,13 +67,19 @@ func variedMatcher(random *rand.Rand, p *Pattern, sampled string) *Matcher {
 	m := p.Matcher()
 	m.untilSample = math.MaxInt
 	if random.IntN(4) > 0 {
-		var sample needle.Sample
-		sample.Add([]byte(sampled))
-		m.filter = planFilter(p.tree, &sample, []float64{0, 10, 10}[random.IntN(3)])
+		m.sample.Add([]byte(sampled))
+		m.filter = planFilter(p.tree, &m.sample, []float64{0, math.Inf(1), math.Inf(1)}[random.IntN(3)])
 	}
 	if random.IntN(4) == 0 {
 		m.dfa.maxMemory, m.dfa.maxTrace = m.dfa.memory+random.IntN(1000), 1<<random.IntN(8)
 	}
+	return m
+}
+
+// nfaMatcher returns a Matcher with no filter, whose DFA is full for good.
+func nfaMatcher(p *Pattern) *Matcher {
+	m := p.Matcher()
+	m.untilSample, m.dfa.maxMemory, m.dfa.built = math.MaxInt, 0, math.MaxInt/bytesPerEdge
 	return m
 }
 
@@ -148,9 +152,7 @@ func TestRandomPatternsAgainstTheNFA(t *testing.T) {
 	g := javaGrammar
 	g.letters = append(slices.Clone(g.letters), "\xff", "\xa9", "\xf0\x9f", "\u0301", "\U000e0100")
 	eachRandomLine(t, g, func(_ string, p *Pattern) func(string) ([]string, bool) {
-		plain := p.Matcher()
-		plain.untilSample, plain.dfa.maxMemory = math.MaxInt, 0
-		plain.dfa.built = math.MaxInt / bytesPerEdge // so that it is never cleared
+		plain := nfaMatcher(p)
 		return func(line string) ([]string, bool) { return matches(plain, line), true }
 	})
 }
