@@ -64,14 +64,6 @@ func Compile(pattern string, group int) (*Pattern, error) {
 	return p, nil
 }
 
-// takes reports whether an instruction takes a character.
-func (p *Pattern) takes(pc uint32, r rune) bool {
-	if r < utf8.RuneSelf {
-		return p.ascii[pc][r]
-	}
-	return p.prog.Inst[pc].MatchRune(r)
-}
-
 func takesText(inst *syntax.Inst) bool { return inst.Op >= syntax.InstRune }
 
 // lowSurrogate is the first of the UTF-16 units that end a character beyond U+FFFF.

@@ -31,6 +31,9 @@ func factor(alternatives []*syntax.Regexp) []*syntax.Regexp {
 	return joined
 }
 
+// maxOvertaken keeps the time for a huge list linear.
+const maxOvertaken = 500
+
 // groupFor returns the group that an alternative can join, or -1. Order decides between matches, so it may overtake
 // only the groups that cannot match where it does.
 func groupFor(alternative *syntax.Regexp, groups [][]*syntax.Regexp) int {
@@ -38,7 +41,7 @@ func groupFor(alternative *syntax.Regexp, groups [][]*syntax.Regexp) int {
 	for i, group := range slices.Backward(groups) {
 		theirs := firstClass(group[0])
 		switch {
-		case len(ours) == 0 || len(theirs) == 0:
+		case len(ours) == 0, len(theirs) == 0, len(groups)-i > maxOvertaken:
 			return -1
 		case slices.Equal(ours, theirs):
 			return i

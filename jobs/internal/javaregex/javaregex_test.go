@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -37,15 +38,19 @@ func TestMatchesAreJavas(t *testing.T) {
 		{`a*`, "baa", 0, []string{"", "aa", ""}},
 		{`x*`, "😀", 0, []string{"", "", ""}},
 		{`\S+`, "a\xffb \xfe", 0, []string{"a\xffb", "\xfe"}},
+		{`ax|[ab]|ab`, "ab", 0, []string{"a", "b"}},
+		{`.\b`, "a\u0301 _\u0301 𝐀\u0301", 0, []string{"\u0301", " ", "_", " ", "𝐀"}},
+		{`[À-ā]`, "é", 0, []string{"é"}},
+		{`\x{FFFD}|[\x{400}-\x{4ff}]`, "é\xa9я", 0, []string{"\xa9", "я"}},
 		{`(a+)+b`, strings.Repeat("a", 10_000), 0, nil},
 	} {
-		p, err := Compile(c.pattern, c.group)
-		var got []string
-		if err == nil {
-			err = p.Matcher().Each([]byte(c.line), func(text []byte) { got = append(got, string(text)) })
-		}
-		if err != nil || !slices.Equal(got, c.want) {
-			t.Errorf("%s in %.40q: got %q, %v; want %q", c.pattern, c.line, got, err, c.want)
+		p := mustCompile(t, c.pattern, c.group)
+		filtered := p.Matcher()
+		filtered.filter = planFilter(p.tree, &filtered.sample, math.Inf(1))
+		for name, m := range map[string]*Matcher{"DFA": p.Matcher(), "filter": filtered, "NFA": nfaMatcher(p)} {
+			if got := matches(m, c.line); !slices.Equal(got, c.want) {
+				t.Errorf("%s in %.40q, by the %s: got %q, want %q", c.pattern, c.line, name, got, c.want)
+			}
 		}
 	}
 }

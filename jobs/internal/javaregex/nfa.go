@@ -94,7 +94,7 @@ func (n *nfa) find(first int) (match, bool) {
 			if t.doomed && at == n.middle { // it stands before the whole character
 				r, _ = utf8.DecodeRune(line[at-2:])
 			}
-			if size > 0 && n.takes(t.pc, r) {
+			if r < utf8.RuneSelf && n.ascii[t.pc][r] || r >= utf8.RuneSelf && size > 0 && inst.MatchRune(r) {
 				t.pc = inst.Out
 				n.next = n.add(n.next, t, at+size)
 			}

@@ -99,7 +99,7 @@ func (s *states) build(e edge, n *nfa, at int) {
 			s.links[first], matched = linkOf(t), true
 			break // the threads after it are worse
 		}
-		if size > 0 && n.takes(t.pc, r) {
+		if size > 0 && inst.MatchRune(r) {
 			s.links, s.key = append(s.links, linkOf(t)), binary.LittleEndian.AppendUint32(s.key, inst.Out)
 		}
 	}
