@@ -38,7 +38,7 @@ func newDFA(n *nfa) *dfa {
 	return d
 }
 
-// startLine follows the NFA's.
+// startLine prepares for the line that the NFA has just been given.
 func (d *dfa) startLine() {
 	size := len(d.nfa.line)
 	d.searched += size
@@ -54,11 +54,11 @@ type outcome int
 const (
 	found  outcome = iota
 	failed         // the rest of the line has no match
-	paused         // no match starts before the end that it returns
+	paused         // no match starts before the place left in the match's end
 	gaveUp         // the NFA must search
 )
 
-// find looks for the first match from the place first on. Once it is beyond the place pause, it stops as soon as no
+// find sets m to the first match from the place first on. Once it is beyond the place pause, it stops as soon as no
 // match is under way.
 func (d *dfa) find(first, pause int, m *match) outcome {
 	line, a := d.nfa.line, d.alphabet

@@ -39,7 +39,7 @@ func TestMatchesAreJavas(t *testing.T) {
 		{`x*`, "😀", 0, []string{"", "", ""}},
 		{`\S+`, "a\xffb \xfe", 0, []string{"a\xffb", "\xfe"}},
 		{`ax|[ab]|ab`, "ab", 0, []string{"a", "b"}},
-		{`.\b`, "a\u0301 _\u0301 𝐀\u0301", 0, []string{"\u0301", " ", "_", " ", "𝐀"}},
+		{`.\b`, " a\u0301 _\u0301 𝐀\u0301", 0, []string{" ", "\u0301", " ", "_", " ", "𝐀"}},
 		{`[À-ā]`, "é", 0, []string{"é"}},
 		{`\x{FFFD}|[\x{400}-\x{4ff}]`, "é\xa9я", 0, []string{"\xa9", "я"}},
 		{`(a+)+b`, strings.Repeat("a", 10_000), 0, nil},

@@ -41,9 +41,9 @@ func (p *Pattern) Matcher() *Matcher {
 
 var errHalf = errors.New("here Java would match half of a character; use a pattern that cannot match empty text")
 
-// Each calls found with the wanted group of every match in line, as a loop over Java's find does. A byte that is not
+// Each calls emit with the wanted group of every match in line, as a loop over Java's find does. A byte that is not
 // UTF-8 counts as one U+FFFD. It fails where the group takes no part in a match.
-func (m *Matcher) Each(line []byte, found func(text []byte)) error {
+func (m *Matcher) Each(line []byte, emit func(text []byte)) error {
 	m.untilSample -= len(line)
 	if m.untilSample < 0 {
 		m.learn(line)
@@ -52,7 +52,7 @@ func (m *Matcher) Each(line []byte, found func(text []byte)) error {
 	if hit < 0 {
 		return nil
 	}
-	return m.each(line, hit, found)
+	return m.searchLine(line, hit, emit)
 }
 
 // learn adds to the sample. A file's top is often unlike its rest, so the sample takes lines from all of the text, ever
@@ -67,7 +67,8 @@ func (m *Matcher) learn(line []byte) {
 	}
 }
 
-func (m *Matcher) each(line []byte, hit int, emit func(text []byte)) error {
+// searchLine is Each for a line in which the filter has a hit.
+func (m *Matcher) searchLine(line []byte, hit int, emit func(text []byte)) error {
 	m.nfa.startLine(line)
 	m.dfa.startLine()
 	// The DFA looks only one character ahead.

@@ -113,13 +113,15 @@ func (f *Finder) Index(text []byte, from int) int {
 	if from >= places {
 		return -1
 	}
-	if at := indexVectors(&f.probes, &text[0], from, places); at != declined {
-		return at
+	if hasVectors {
+		if at := indexVectors(&f.probes, &text[0], from, places); at != declined {
+			return at
+		}
 	}
 	return f.indexPortably(text, from, places)
 }
 
-// declined is what indexVectors returns where it cannot run.
+// declined is what indexVectors returns for a short text at the start of a page.
 const declined = -2
 
 func (f *Finder) indexPortably(text []byte, from, places int) int {

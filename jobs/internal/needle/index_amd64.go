@@ -2,9 +2,7 @@ package needle
 
 import "golang.org/x/sys/cpu"
 
-const vectorSize = 32
-
-var hasAVX2 = cpu.X86.HasAVX2
+var hasVectors = cpu.X86.HasAVX2
 
 // indexVectors is indexPortably, or returns declined.
 //

@@ -35,9 +35,7 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	MOVQ text+8(FP), SI
 	MOVQ from+16(FP), BX
 	MOVQ places+24(FP), DX
-	SUBQ $const_vectorSize, DX // where the last vector starts
-	CMPB ·hasAVX2(SB), $0
-	JEQ  decline
+	SUBQ $32, DX // where the last vector starts
 
 	// In a short text that is before the first byte. Such a read cannot fault while it stays in the same page.
 	MOVQ SI, CX
@@ -59,7 +57,7 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 vector:
 	PLACES
 	JNZ  found
-	ADDQ $const_vectorSize, BX
+	ADDQ $32, BX
 	CMPQ BX, DX
 	JLT  vector
 

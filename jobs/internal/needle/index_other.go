@@ -2,4 +2,6 @@
 
 package needle
 
+const hasVectors = false
+
 func indexVectors(*[probes]probe, *byte, int, int) int { return declined }
