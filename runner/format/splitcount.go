@@ -16,8 +16,27 @@ func (s *Splitter) sizeForCount(files []fs.Entry) int64 {
 		total += file.Size
 		largest = max(largest, file.Size)
 	}
-	s.byCount = true
+	s.hasSmall = true
 	return max(min(total/int64(s.Count), largest/2), s.MinSize)
+}
+
+// leastForSlot is the least input that is worth a part file of its own.
+const leastForSlot = 8 << 20
+
+// sizeForSlots is the size of a split under SplitOptions.Slots. It is no limit if that is not set.
+func (s *Splitter) sizeForSlots(files []fs.Entry) int64 {
+	if s.Slots == 0 || len(files) == 0 {
+		return math.MaxInt64
+	}
+	var total int64
+	for _, file := range files {
+		total += file.Size
+	}
+	usual := max(min(s.MaxSize, files[0].BlockSize), 1)
+	rounds := total/usual/int64(s.Slots) + 1
+	// A split without a row group of its own would leave an empty part.
+	s.hasSmall = s.hasSmall || rounds == 1 && s.input.Type.Content == BinaryRecords
+	return max(total/(rounds*int64(s.Slots))+1, leastForSlot)
 }
 
 // joinEmpty adds each split that has no records to the one before it. The splits of a small file may be shorter than

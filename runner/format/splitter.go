@@ -37,6 +37,8 @@ type SplitOptions struct {
 	ForHadoop bool
 	// AtLeast asks for finer splits than Hadoop's, if the input is large enough for this many.
 	AtLeast int
+	// Slots, if set, asks for splits of one size that keep so many tasks at a time busy until the end.
+	Slots int
 	// Count, if set, asks for about this many splits however small the input is, and for two of its largest file.
 	Count int
 	// SampleSize, if set, is the size of a sample's splits, which no setting may change.
@@ -56,7 +58,7 @@ type Splitter struct {
 	systems  *fs.Systems
 	maps     int
 	wantMaps bool // the configuration asks for that many
-	byCount  bool // the format has cut by sizeForCount
+	hasSmall bool // the format has cut splits that may be too small to have a record
 	files    []fs.Entry
 	versions map[fs.Path]storage.Version
 	own      map[fs.Path]int // see Split.OwnFolders
@@ -77,7 +79,7 @@ func (in *Input) Splits(ctx context.Context, c *conf.Conf, systems *fs.Systems, 
 		s.MinSize, s.MaxSize, s.maps = s.SampleSize, s.SampleSize, s.AtLeast
 	}
 	splits, err := in.Format.Splits(s)
-	if err == nil && s.byCount {
+	if err == nil && s.hasSmall {
 		splits = s.joinEmpty(splits)
 	}
 	return splits, err
@@ -209,7 +211,7 @@ func (s *Splitter) BySize(splittable func(f *File) (bool, error)) ([]Split, erro
 		return nil, err
 	}
 	hadoops, finer := s.goals(files)
-	piece := s.sizeForCount(files)
+	piece := min(s.sizeForCount(files), s.sizeForSlots(files))
 	sizeFor := func(file fs.Entry) int64 {
 		goal := finer
 		if codec.ForFile(file.Name) == codec.Bzip2 { // its lines' offsets show its splits

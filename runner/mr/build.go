@@ -15,21 +15,35 @@ import (
 	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/enc"
 	"gomr/runner/internal/types/gotype"
+	"gomr/runner/internal/types/hive"
 	"gomr/runner/mr/internal/fold"
 )
 
 // This file turns typed functions into the functions over bytes that an engine runs.
 
-func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], stateless bool) *Job {
+// A reducing says what is known of a job's reduce function.
+type reducing int
+
+const (
+	anyhow    reducing = iota
+	byKey              // it emits each key that it gets, and carries nothing on to the next
+	asItComes          // it emits each record that it gets
+)
+
+func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], how reducing) *Job {
 	build := func(c *conf.Conf) (*raw.Job, error) {
 		job, err := m.build(c)
 		if err != nil || job.Reducers == 0 {
 			return job, err
 		}
 		job.Output, err = newOutput[OutK, OutV](c)
-		job.Stateless = stateless && job.GroupLen == nil // a range may end inside a group
+		job.Stateless = how != anyhow && job.GroupLen == nil // a range may end inside a group
+		job.Output.FolderPerKey = job.Output.Partitioned && job.Stateless && hive.KeepsApart(gotype.For[K]())
 		job.Reduce = func(t *raw.Task, in *raw.Groups, emit raw.Emit) error {
 			return reduce(t, in, toOutput[OutK, OutV](t, emit, &job.Output, t.Part))
+		}
+		if _, isEncoded := job.Output.Format.(format.Encoded); isEncoded && how == asItComes && job.Output.Partitioned {
+			job.Reduce = toFolders[K]
 		}
 		carryZones[K](job)
 		return job, err
@@ -165,7 +179,7 @@ func (m *Mapping[K, V]) folding(t *raw.Task, emit raw.Emit, run func(emit func(K
 	if isSum(reflect.ValueOf(m.fold)) {
 		table.Sums()
 	}
-	err := run(adder[K](t, table))
+	err := fill(t, table, run)
 	if err != nil || t.Err() != nil {
 		return err
 	}
@@ -173,22 +187,47 @@ func (m *Mapping[K, V]) folding(t *raw.Task, emit raw.Emit, run func(emit func(K
 	return nil
 }
 
-// adder returns the emit function that fills a table. Bytes and strings are their own encodings.
-func adder[K, V, S any](t *raw.Task, table *fold.Table[V, S]) func(K, V) {
+// fill gives a table all that run emits. Bytes and strings are their own encodings.
+func fill[K, V, S any](t *raw.Task, table *fold.Table[V, S], run func(emit func(K, V)) error) error {
 	addBytes := fold.Adder[[]byte](table)
 	if add, isBytes := any(addBytes).(func(K, V)); isBytes {
-		return add
+		return run(add)
 	}
 	if add, isString := any(fold.Adder[string](table)).(func(K, V)); isString {
-		return add
+		return run(add)
 	}
-	guard, encode := &emitGuard{task: t}, enc.NewKey[K]().Encode
-	return func(key K, value V) {
+	// Other keys are encoded a batch at a time. A processor is slow to load bytes that it has only just stored.
+	const batchSize = 64
+	b := new(struct {
+		keys    [batchSize]K
+		values  [batchSize]V
+		encoded [batchSize][]byte
+		n, room int
+	})
+	b.room = batchSize
+	if gotype.For[K]().Shares { // the job may change it once emit has returned
+		b.room = 1
+	}
+	codec, guard := enc.NewKey[K](), &emitGuard{task: t}
+	empty := func() {
+		codec.EncodeAll(b.encoded[:b.n], b.keys[:b.n])
+		table.AddAll(b.encoded[:b.n], b.values[:b.n])
+		b.n = 0
+	}
+	err := run(func(key K, value V) {
 		if guard.enter() {
-			addBytes(encode(key), value)
+			b.keys[b.n%batchSize], b.values[b.n%batchSize] = key, value
+			b.n++
+			if b.n >= b.room {
+				empty()
+			}
 			guard.leave()
 		}
+	})
+	if err == nil && t.Err() == nil {
+		empty()
 	}
+	return err
 }
 
 func toShuffle[K, V any](t *raw.Task, emit raw.Emit) func(K, V) {

@@ -10,7 +10,7 @@ import (
 func gathering[K, V any](t *raw.Task, emit raw.Emit, run func(emit func(K, V)) error) error {
 	gatherer := fold.NewGatherer(t, enc.NewValue[V]().Encode, emit)
 	defer gatherer.Free()
-	err := run(adder[K](t, gatherer.Table))
+	err := fill(t, gatherer.Table, run)
 	if err != nil || t.Err() != nil {
 		return err
 	}

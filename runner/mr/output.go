@@ -1,6 +1,7 @@
 package mr
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 
@@ -98,6 +99,23 @@ func folderOf[K any](fail func(error)) (func(K) []byte, error) {
 		}
 		return path
 	}, nil
+}
+
+// toFolders is the reducer of a sort whose output takes the values as the shuffle has them.
+func toFolders[K any](t *raw.Task, in *raw.Groups, emit raw.Emit) error {
+	folderOf, _ := folderOf[K](t.Fail) // newOutput has checked it
+	decode := enc.NewKey[K]().Decode
+	var key, folder []byte
+	for in.NextGroup() {
+		for in.NextValue() {
+			if folder == nil || !bytes.Equal(in.Key(), key) {
+				key = append(key[:0], in.Key()...)
+				folder = folderOf(decode(key))
+			}
+			emit(folder, in.Value())
+		}
+	}
+	return nil
 }
 
 // Output returns the emit function of an extra output in the job's format. Its files are named like name-r-00000,

@@ -58,12 +58,14 @@ func eachRecord[R any](source *raw.Source, records format.Typed[R]) iter.Seq[R] 
 		return raw.Each(source, records)
 	}
 	return func(yield func(R) bool) {
-		for source.GoesOn() && (r.next < r.end || r.advance()) {
-			i := r.next
-			r.next, r.batch.Current = i+1, i
-			source.Read++
-			if !yield(r.values[i]) {
-				return
+		for source.GoesOn() && r.advance() {
+			batch, values := r.batch, r.values[:r.end]
+			for i := r.next; i < len(values) && !source.Task.IsAsked(); i++ {
+				r.next, batch.Current = i+1, i
+				source.Read++
+				if !yield(values[i]) {
+					return
+				}
 			}
 		}
 		source.Ended = true

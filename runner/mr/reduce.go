@@ -132,7 +132,7 @@ func typed[K, V, OutK, OutV any](f func(*Task, iter.Seq[*Group[K, V]], func(OutK
 func Reduce[K, V, OutK, OutV any](
 	m *Mapping[K, V], f func(t *Task, groups iter.Seq[*Group[K, V]], emit func(OutK, OutV)) error,
 ) *Job {
-	return newJob(m, typed(f), false)
+	return newJob(m, typed(f), anyhow)
 }
 
 // Only completes a job that has no reducers: what each map task emits is a part file, in that order.
@@ -152,7 +152,7 @@ func (m Mapping[K, V]) Sort() *Job {
 			}
 		}
 		return nil
-	}, true)
+	}, asItComes)
 }
 
 // Fold completes a job whose output is each key with its values folded into one. The function is the combiner too,
@@ -182,7 +182,7 @@ func (m Mapping[K, V]) Fold(f func(a, b V) V) *Job {
 	if pointerFree {
 		m.combine, m.fold = nil, f
 	}
-	return newJob(&m, reduce, true)
+	return newJob(&m, reduce, byKey)
 }
 
 // longTotal is the size from which a total is no longer copied for each value that joins it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 
 	"gomr/runner/format/column"
 	"gomr/runner/format/internal/logical"
@@ -36,7 +37,24 @@ func (d *decoder) fail(err error) {
 	}
 }
 
+// shortLong reads a number of up to four bytes without a branch on its length, which would often be misled. Its size is
+// 0 if the number is longer, or lies at the block's end.
+func shortLong(block []byte, at int) (n int64, size int) {
+	if at+4 > len(block) {
+		return 0, 0
+	}
+	word := binary.LittleEndian.Uint32(block[at:])
+	ends := ^word & 0x80808080
+	word &= ends ^ (ends - 1)
+	word = word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21)
+	return int64(word>>1) ^ -int64(word&1), (bits.TrailingZeros32(ends)/8 + 1) % 5
+}
+
 func (d *decoder) long() int64 {
+	if n, size := shortLong(d.block, d.at); size > 0 {
+		d.at += size
+		return n
+	}
 	var n uint64
 	for i, shift := d.at, uint(0); i < len(d.block) && shift < 64; i, shift = i+1, shift+7 {
 		b := d.block[i]
@@ -191,10 +209,17 @@ func (d *decoder) nested(n *node, wanted *column.Selection, c *column.Column) {
 // children reads a record's fields, an array's item, or a map's key and value.
 func (d *decoder) children(n *node, wanted *column.Selection, c *column.Column) {
 	for i, child := range n.children {
-		if inner := wanted.Child(i); inner == nil {
-			d.skip(child)
-		} else {
+		switch inner := wanted.Child(i); {
+		case inner != nil:
 			d.value(child, inner, c.Child(i, len(n.children)))
+		case child.stored == asLong && d.at+8 <= len(d.block): // the commonest to pass over, which needs no call
+			if ends := ^binary.LittleEndian.Uint64(d.block[d.at:]) & 0x80808080_80808080; ends != 0 {
+				d.at += bits.TrailingZeros64(ends)/8 + 1
+			} else {
+				d.long()
+			}
+		default:
+			d.skip(child)
 		}
 	}
 }

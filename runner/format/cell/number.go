@@ -2,8 +2,9 @@ package cell
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
-	"math"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
@@ -13,7 +14,7 @@ import (
 // Int parses a whole number. It may be written as 12.00 or 1e3.
 func (s Style) Int(text []byte) (int64, error) {
 	digits, negative := cutMinus(text)
-	if n, size := leadingDigits(0, digits); size == len(digits) && size > 0 && size <= 18 {
+	if n, size := manyDigits(digits); size == len(digits) && size > 0 && size <= 18 {
 		if negative {
 			return -int64(n), nil
 		}
@@ -30,7 +31,7 @@ func (s Style) Int(text []byte) (int64, error) {
 
 // Uint is Int for a number that has no sign.
 func (s Style) Uint(text []byte) (uint64, error) {
-	if n, size := leadingDigits(0, text); size == len(text) && size > 0 && size <= 19 {
+	if n, size := manyDigits(text); size == len(text) && size > 0 && size <= 19 {
 		return n, nil
 	}
 	var room [32]byte
@@ -51,7 +52,7 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 func (s Style) Float(text []byte, bits int) (float64, error) {
 	// Up to 15 digits and their power of ten are both exact as floats, so their quotient is rounded rightly.
 	digits, negative := cutMinus(text)
-	n, whole := leadingDigits(0, digits)
+	n, whole := manyDigits(digits)
 	size, fraction := whole, 0
 	if whole < len(digits) && s.isSureMark(digits[whole]) {
 		n, fraction = leadingDigits(n, digits[whole+1:])
@@ -100,6 +101,26 @@ func leadingDigits(n uint64, text []byte) (_ uint64, count int) {
 		n = 10*n + uint64(c-'0')
 	}
 	return n, len(text)
+}
+
+// manyDigits is leadingDigits for a number of any length. It takes the first eight at once, since a branch for each
+// digit is misled by each number's end.
+func manyDigits(text []byte) (n uint64, count int) {
+	if cap(text) < 8 {
+		return leadingDigits(0, text)
+	}
+	word := binary.LittleEndian.Uint64(text[:8]) ^ asciiZeros
+	others := (word | (word&0x7f7f7f7f_7f7f7f7f + 0x76767676_76767676)) & 0x80808080_80808080
+	count = min(bits.TrailingZeros64(others)/8, len(text))
+	n = word << (64 - 8*uint(count))
+	n = (10*n + n>>8) & 0x00ff_00ff_00ff_00ff
+	n = (100*n + n>>16) & 0x0000ffff_0000ffff
+	n = (10_000*n + n>>32) & 0xffffffff
+	if count == 8 {
+		n, count = leadingDigits(n, text[8:])
+		count += 8
+	}
+	return n, count
 }
 
 func reason(err error) error {
@@ -236,63 +257,4 @@ func AppendUnscaled(dst, plain []byte, scale int) ([]byte, error) {
 		dst = append(dst, '0')
 	}
 	return dst, nil
-}
-
-// AppendScaled appends an integer's digits, which may follow a minus, with a point before the last scale of them.
-func AppendScaled(dst, digits []byte, scale int) []byte {
-	digits, negative := cutMinus(digits)
-	if negative {
-		dst = append(dst, '-')
-	}
-	whole := len(digits) - scale
-	switch {
-	case scale <= 0:
-		return append(dst, digits...)
-	case whole > 0:
-		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
-	}
-	dst = append(dst, "0."...)
-	for range -whole {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits...)
-}
-
-// AppendFloat appends the shortest text that reads back as the same float of that many bits. A whole number gets a
-// point, so that a reader which guesses a column's type sees a float.
-func AppendFloat(dst []byte, f float64, bits int) []byte {
-	abs := math.Abs(f)
-	// No two numbers of up to 15 digits are the same float, so one that gives f back is its shortest text.
-	if millionths := int64(abs*1e6 + 0.5); abs < 1e9 && float64(millionths)/1e6 == abs && bits == 64 {
-		if math.Signbit(f) {
-			dst = append(dst, '-')
-		}
-		dst = append(strconv.AppendInt(dst, millionths/1e6, 10), '.')
-		fraction := int(millionths % 1e6)
-		dst = appendPair(dst, fraction/1e4)
-		if fraction%1e4 != 0 {
-			dst = appendPair(appendPair(dst, fraction/100%100), fraction%100)
-		}
-		for dst[len(dst)-1] == '0' && dst[len(dst)-2] != '.' {
-			dst = dst[:len(dst)-1]
-		}
-		return dst
-	}
-	switch {
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case abs != 0 && abs < 1e-6 || abs >= 1e21:
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', -1, bits), ".0"...)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits)
-}
-
-// appendPair appends a number below 100 as two digits.
-func appendPair(dst []byte, n int) []byte {
-	tens := uint32(n) / 10
-	return append(dst, byte('0'+tens), byte('0'+uint32(n)-10*tens))
 }

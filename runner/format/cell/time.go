@@ -9,7 +9,7 @@ import (
 	"gomr/runner/internal/mem"
 )
 
-const secondsPerDay = 24 * 60 * 60
+const secondsPerDay, daysIn400Years = 24 * 60 * 60, 146_097
 
 // Time parses a date, which a time of day and then a zone may follow. Without a zone it is in UTC.
 //
@@ -68,7 +68,7 @@ func daysIn(month, year int) int {
 
 // daysSince1970 counts in years that start with March, so that a leap day comes last. It takes years from 0 on.
 func daysSince1970(year, month, day int) int64 {
-	const daysIn400Years, march0To1970 = 146_097, 719_468
+	const march0To1970 = 719_468
 	y, m := uint32(year)+400, uint32(month)-3
 	if month < 3 {
 		y, m = y-1, m+12
@@ -295,36 +295,4 @@ func zoneAt(offset int) *time.Location {
 		zone, _ = zones.LoadOrStore(offset, time.FixedZone("", offset))
 	}
 	return zone.(*time.Location)
-}
-
-// AppendDate appends the date of t in its own zone, as 2026-01-12.
-func AppendDate(dst []byte, t time.Time) []byte {
-	year, month, day := t.Date()
-	if year < 0 || year > 9999 {
-		return t.AppendFormat(dst, time.DateOnly)
-	}
-	dst = appendPair(appendPair(dst, year/100), year%100)
-	dst = appendPair(append(dst, '-'), int(month))
-	return appendPair(append(dst, '-'), day)
-}
-
-// AppendClock appends the time of day of t in its own zone, as 09:04:05 or 09:04:05.25.
-func AppendClock(dst []byte, t time.Time) []byte {
-	if t.Nanosecond() != 0 {
-		return t.AppendFormat(dst, "15:04:05.999999999")
-	}
-	hour, minute, second := t.Clock()
-	dst = appendPair(append(appendPair(dst, hour), ':'), minute)
-	return appendPair(append(dst, ':'), second)
-}
-
-// AppendTime appends t as RFC 3339 has it. That has no place for the seconds of an offset, so such a time is in UTC.
-func AppendTime(dst []byte, t time.Time) []byte {
-	if t.Location() != time.UTC {
-		if _, offset := t.Zone(); offset%60 == 0 {
-			return t.AppendFormat(dst, time.RFC3339Nano)
-		}
-		t = t.UTC()
-	}
-	return append(AppendClock(append(AppendDate(dst, t), 'T'), t), 'Z')
 }

@@ -7,6 +7,7 @@ package column
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"gomr/runner/format/cell"
@@ -118,6 +119,13 @@ func (c *Column) Reset() {
 	for i := range c.Children {
 		c.Children[i].Reset()
 	}
+}
+
+// Extend lengthens one of a column's slices by n, and returns the new part for the caller to fill.
+func Extend[T any](values *[]T, n int) []T {
+	before := len(*values)
+	*values = slices.Grow(*values, n)[:before+n]
+	return (*values)[before:]
 }
 
 // BatchSize is the most records in a Batch that is read. So many stay in a core's own cache.

@@ -22,7 +22,7 @@ func (c *Column) AppendText(dst []byte, t *Type, i int) []byte {
 	case Bool:
 		return strconv.AppendBool(dst, c.Ints[i] != 0)
 	case Int:
-		return strconv.AppendInt(dst, c.Ints[i], 10)
+		return cell.AppendInt(dst, c.Ints[i])
 	case Uint:
 		return strconv.AppendUint(dst, uint64(c.Ints[i]), 10)
 	case Decimal:

@@ -18,8 +18,9 @@ type rows struct {
 	line    []byte
 
 	batch     column.Batch
-	offsets   []int64 // of the batch's rows
-	unescaped []byte  // holds the cells that differ from the file's text
+	cells     [][column.BatchSize][]byte // of each wanted column
+	offsets   []int64                    // of the batch's rows
+	unescaped []byte                     // holds the cells that differ from the file's text
 }
 
 func (r *rows) choose(columns []int) { r.columns, r.fields = columns, make([][]byte, len(columns)) }

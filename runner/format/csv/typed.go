@@ -84,11 +84,12 @@ func (r *rows) Want(s *column.Selection) {
 		}
 	}
 	r.batch.Children = make([]column.Column, len(r.header.Names))
+	r.cells = make([][column.BatchSize][]byte, len(r.columns))
 }
 
 func (r *rows) NextBatch() *column.Batch {
 	b := &r.batch
-	b.Reset()
+	b.Len, b.Faults, b.Current = 0, b.Faults[:0], 0
 	r.offsets, r.unescaped = r.offsets[:0], r.unescaped[:0]
 	for found := r.Scan(); found; found = b.Len < column.BatchSize && r.scanHolding() {
 		r.offsets = append(r.offsets, r.Scanner.Offset())
@@ -98,8 +99,8 @@ func (r *rows) NextBatch() *column.Batch {
 	if b.Len == 0 {
 		return nil
 	}
-	for _, i := range r.columns {
-		b.Children[i].Len = b.Len
+	for n, i := range r.columns {
+		b.Children[i].Len, b.Children[i].Texts = b.Len, r.cells[n][:b.Len]
 	}
 	return b
 }
@@ -110,19 +111,19 @@ func (r *rows) addRow() {
 		misfit := fmt.Errorf("%w%s", r.header.Misfit(r.Scanner), r.table.hint)
 		r.batch.Faults = append(r.batch.Faults, column.Fault{Record: r.batch.Len, Err: misfit})
 	}
-	children, buf, bounds := r.batch.Children, r.buf, r.bounds
+	cells, row, buf, bounds := r.cells[:len(r.columns)], r.batch.Len%column.BatchSize, r.buf, r.bounds
 	if !fits || r.isAllNull() {
-		for _, i := range r.columns {
-			children[i].Texts = append(children[i].Texts, nil)
+		for n := range cells {
+			cells[n][row] = nil
 		}
 		return
 	}
-	for _, i := range r.columns {
+	for n, i := range r.columns {
 		text := buf[bounds[i]+1 : bounds[i+1]]
 		if len(text) == 0 || text[0] <= '"' || text[len(text)-1] <= ' ' {
 			text = r.cell(i, text)
 		}
-		children[i].Texts = append(children[i].Texts, text)
+		cells[n][row] = text
 	}
 }
 

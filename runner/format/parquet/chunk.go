@@ -72,7 +72,7 @@ func (w *chunkWriter) add(c *column.Column, at levels) {
 	w.levels.count += at.count
 	w.levels.defined, w.levels.repeats = append(w.levels.defined, at.defined...), append(w.levels.repeats, at.repeats...)
 	w.values += len(c.Ints) + len(c.Floats) + len(c.Times) + len(c.Texts)
-	w.plain = w.appendPlain(w.plain, c)
+	w.plain = slices.Grow(w.appendPlain(w.plain, c), 8) // spares the dictionary a copy
 	if len(w.plain) >= pageBytes || w.levels.count >= pageEntries {
 		w.endPage()
 	}
@@ -200,7 +200,7 @@ func (w *chunkWriter) encodeCodes(b *pageBuffers) bool {
 	if w.hasStoppedCodes || w.values == 0 {
 		return false
 	}
-	w.codes = w.dictionary.appendCodes(w.codes[:0], w.plain, w.width)
+	w.codes = w.dictionary.appendCodes(w.codes[:0], w.plain, w.width, w.values)
 	var err error
 	b.runs, err = new(rle.DictionaryEncoding).EncodeInt32(b.runs, w.codes)
 	w.err = cmp.Or(w.err, err)

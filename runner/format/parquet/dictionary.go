@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
+
+	"gomr/runner/format/column"
 )
 
 // A dictionary numbers a chunk's distinct values, in the order in which they first come.
@@ -16,9 +20,12 @@ type dictionary struct {
 
 	seed   maphash.Seed
 	factor uint64
+	shift  uint // leaves as many bits as number the slots
 }
 
-// A dictionarySlot has a value of up to 8 bytes itself, and of a longer one its hash.
+const leastBits = 8
+
+// A dictionarySlot has a value of up to 8 bytes itself, and of a longer one its first four and a hash.
 type dictionarySlot struct {
 	key  uint64
 	code int32 // plus one, so that an empty slot has 0
@@ -37,40 +44,43 @@ func nextPlain(plain []byte, width int) (value, rest []byte) {
 	return plain[:width], plain[width:]
 }
 
-// appendCodes appends the code of each plain value.
-func (d *dictionary) appendCodes(codes []int32, plain []byte, width int) []int32 {
+// appendCodes appends the code of each of n plain values.
+func (d *dictionary) appendCodes(codes []int32, plain []byte, width, n int) []int32 {
 	if d.slots == nil {
-		d.slots, d.seed, d.factor = make([]dictionarySlot, 256), maphash.MakeSeed(), rand.Uint64()|1
+		d.slots, d.seed, d.factor = make([]dictionarySlot, 1<<leastBits), maphash.MakeSeed(), rand.Uint64()|1
+		d.shift = 64 - leastBits
 	}
-	for len(plain) > 0 {
-		var value []byte
-		var key uint64
-		value, plain = nextPlain(plain, width)
-		switch width {
-		case 8:
-			key = binary.LittleEndian.Uint64(value)
-		case 4:
-			key = uint64(binary.LittleEndian.Uint32(value))
-		default:
-			key = maphash.Bytes(d.seed, value)
+	plain = slices.Grow(plain, 8) // so that a word can be loaded at each value
+	for i, own := 0, column.Extend(&codes, n); i < len(own); i++ {
+		key, size := binary.LittleEndian.Uint64(plain[:8]), width
+		if width == 0 {
+			size = 4 + int(uint32(key))
 		}
-		at, isExact := d.home(key), width == 4 || width == 8
-		for d.slots[at].code != 0 && (d.slots[at].key != key || !isExact && !d.holds(d.slots[at].code-1, value)) {
+		value := plain[:size]
+		plain = plain[size:]
+		switch {
+		case size < 8:
+			key &= 1<<(8*size) - 1
+		case size > 8:
+			key = key&math.MaxUint32 | maphash.Bytes(d.seed, value)<<32
+		}
+		at := d.home(key)
+		slot := &d.slots[at]
+		for slot.code != 0 && (slot.key != key || size > 8 && !d.holds(slot.code-1, value)) {
 			at = (at + 1) & (len(d.slots) - 1)
+			slot = &d.slots[at]
 		}
-		code := d.slots[at].code
-		if code == 0 {
-			code = d.add(at, key, value)
+		own[i] = slot.code - 1
+		if slot.code == 0 {
+			own[i] = d.add(slot, key, value)
 		}
-		codes = append(codes, code-1)
 	}
 	return codes
 }
 
 func (d *dictionary) home(key uint64) int {
 	high, low := bits.Mul64(key, d.factor)
-	at, _ := bits.Mul64((high^low)*0x9e3779b97f4a7c15, uint64(len(d.slots)))
-	return int(at)
+	return int((high ^ low) * 0x9e3779b97f4a7c15 >> (d.shift & 63))
 }
 
 func (d *dictionary) holds(code int32, value []byte) bool {
@@ -81,20 +91,20 @@ func (d *dictionary) holds(code int32, value []byte) bool {
 	return bytes.Equal(d.plain[start:d.ends[code]], value)
 }
 
-// add puts a value into an empty slot, and returns what that then has for its code.
-func (d *dictionary) add(at int, key uint64, value []byte) int32 {
+// add puts a value into an empty slot, and returns its code.
+func (d *dictionary) add(slot *dictionarySlot, key uint64, value []byte) int32 {
 	d.plain = append(d.plain, value...)
 	d.ends = append(d.ends, int32(len(d.plain)))
-	d.slots[at] = dictionarySlot{key, int32(len(d.ends))}
-	if len(d.ends) > len(d.slots)/2 {
+	*slot = dictionarySlot{key, int32(len(d.ends))}
+	if len(d.ends) > len(d.slots)/3 {
 		d.grow()
 	}
-	return int32(len(d.ends))
+	return int32(len(d.ends)) - 1
 }
 
 func (d *dictionary) grow() {
 	old := d.slots
-	d.slots = make([]dictionarySlot, 4*len(old))
+	d.slots, d.shift = make([]dictionarySlot, 4*len(old)), d.shift-2
 	for _, slot := range old {
 		if slot.code == 0 {
 			continue

@@ -23,23 +23,23 @@ func (l *leafType) readPlain(to *column.Column, data []byte, n int) ([]byte, err
 	data, rest := data[:n*l.width], data[n*l.width:]
 	switch {
 	case l.physical == meta.Int64:
-		for i, values := 0, extend(&to.Ints, n); i < len(values); i++ {
+		for i, values := 0, column.Extend(&to.Ints, n); i < len(values); i++ {
 			values[i] = int64(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
 		}
 	case l.physical == meta.Int32 && l.unsigned:
-		for i, values := 0, extend(&to.Ints, n); i < len(values); i++ {
+		for i, values := 0, column.Extend(&to.Ints, n); i < len(values); i++ {
 			values[i] = int64(binary.LittleEndian.Uint32(data[4*i : 4*i+4]))
 		}
 	case l.physical == meta.Int32:
-		for i, values := 0, extend(&to.Ints, n); i < len(values); i++ {
+		for i, values := 0, column.Extend(&to.Ints, n); i < len(values); i++ {
 			values[i] = int64(int32(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
 		}
 	case l.physical == meta.Double:
-		for i, values := 0, extend(&to.Floats, n); i < len(values); i++ {
+		for i, values := 0, column.Extend(&to.Floats, n); i < len(values); i++ {
 			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
 		}
 	case l.physical == meta.Float:
-		for i, values := 0, extend(&to.Floats, n); i < len(values); i++ {
+		for i, values := 0, column.Extend(&to.Floats, n); i < len(values); i++ {
 			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
 		}
 	default:
@@ -48,18 +48,11 @@ func (l *leafType) readPlain(to *column.Column, data []byte, n int) ([]byte, err
 	return rest, nil
 }
 
-// extend lengthens a slice by n, and returns the new part.
-func extend[T any](values *[]T, n int) []T {
-	before := len(*values)
-	*values = slices.Grow(*values, n)[:before+n]
-	return (*values)[before:]
-}
-
 func readSizedTexts(to *column.Column, data []byte, n int) ([]byte, error) {
 	if n > len(data)/4 {
 		return nil, errDamaged
 	}
-	for i, texts := 0, extend(&to.Texts, n); i < len(texts); i++ {
+	for i, texts := 0, column.Extend(&to.Texts, n); i < len(texts); i++ {
 		if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
 			return nil, errDamaged
 		}
@@ -164,7 +157,7 @@ func readDeltas(data []byte, most int) (values []int64, rest []byte, err error) 
 		widths := in.data[:parts]
 		in.data = in.data[parts:]
 		for i := 0; i < len(widths) && len(values) < int(count); i++ {
-			width, deltas := int(widths[i]), extend(&values, min(perPart, int(count)-len(values)))
+			width, deltas := int(widths[i]), column.Extend(&values, min(perPart, int(count)-len(values)))
 			if width > 64 || bitpack.ByteCount(uint(width*len(deltas))) > len(in.data) {
 				return nil, nil, errDamaged
 			}

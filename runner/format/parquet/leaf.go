@@ -213,7 +213,7 @@ func (l *leafReader) readRuns(n int) error {
 
 // gather appends the dictionary's value for each code, and reports whether it has them all.
 func gather[T any](to *[]T, dictionary []T, codes []int32) bool {
-	values := extend(to, len(codes))[:len(codes)]
+	values := column.Extend(to, len(codes))[:len(codes)]
 	for i, code := range codes {
 		if uint(code) >= uint(len(dictionary)) {
 			return false

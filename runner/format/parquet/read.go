@@ -197,7 +197,7 @@ func (r *records) fetchChunks() ([][]byte, error) {
 			continue
 		}
 		r.fetched = slices.Grow(r.fetched, int(end-start)+padding)
-		span := extend(&r.fetched, int(end-start))
+		span := column.Extend(&r.fetched, int(end-start))
 		if _, err := r.file.ReadAt(span, start); err != nil {
 			return nil, err
 		}

@@ -28,6 +28,8 @@ type output struct {
 	*rows.Table
 	codec                compression
 	groupSize, groupRows int64
+	// spareLayouts have grown their buffers. A partitioned output has many small files.
+	spareLayouts sync.Pool
 }
 
 type compression struct {
@@ -74,11 +76,11 @@ func newOutput(c *conf.Conf, schema format.Schema) (format.OutputFormat, error) 
 func (*output) Ext() string { return ".parquet" }
 
 func (o *output) NewWriter(w io.Writer, cores int) (format.RecordWriter, error) {
-	layout, err := newLayout(o.Schema, o.codec)
-	if err != nil {
-		return nil, err
+	l, isSpare := o.spareLayouts.Get().(*layout)
+	if !isSpare {
+		l, _ = newLayout(o.Schema, o.codec) // newOutput has made one
 	}
-	s := &sink{output: o, layout: layout, file: bufio.NewWriterSize(w, 64<<10), cores: cores}
+	s := &sink{output: o, layout: l, file: bufio.NewWriterSize(w, 64<<10), cores: cores}
 	s.write([]byte(magic))
 	return o.Table.NewWriter(s), nil
 }
@@ -178,6 +180,7 @@ func (s *sink) Close(last *rows.Batch) error {
 		return err
 	}
 	s.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	s.spareLayouts.Put(s.layout)
 	return s.file.Flush()
 }
 

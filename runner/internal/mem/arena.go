@@ -27,10 +27,17 @@ func (a *Arena) Clone(b []byte) []byte {
 	return clone
 }
 
+var everyByte = func() (all [256]byte) {
+	for i := range all {
+		all[i] = byte(i)
+	}
+	return all
+}()
+
 // String returns b as a string.
 func (a *Arena) String(b []byte) string {
-	if len(b) <= 1 {
-		return string(b) // which allocates nothing
+	if len(b) == 1 {
+		return String(everyByte[b[0]:][:1])
 	}
 	return String(a.Clone(b))
 }

@@ -28,10 +28,20 @@ const (
 // DivideForSlots sets the plan's Maps for an engine that runs so many tasks at once.
 func (p *Plan) DivideForSlots(ctx context.Context, options format.SplitOptions, slots int) (err error) {
 	options.AtLeast = splitsPerCore * slots
+	if convertsTables(p.Job) {
+		options.Slots = slots
+	}
 	p.Maps, err = p.divide(ctx, options, func(splits []format.Split, most int64) [][]format.Split {
 		return pack(splits, slots, min(most, maxTask))
 	})
 	return err
+}
+
+// convertsTables reports whether a job has no reducers and reads only tables. Hadoop has no such job whose parts it
+// would have to match, so its splits are cut for the cores, and its parts are numbered in input order.
+func convertsTables(job *raw.Job) bool {
+	isOther := func(in *format.Input) bool { return in.Type.Content < format.TextRows }
+	return job.Reducers == 0 && !job.Classic && !slices.ContainsFunc(job.Inputs, isOther)
 }
 
 // DivideBySize sets the plan's Maps for a cluster, where a task is dear to start: each gets about size bytes.
@@ -78,7 +88,7 @@ func (p *Plan) divide(ctx context.Context, options format.SplitOptions,
 		return group(splits, cmp.Or(most, math.MaxInt64)), err
 	}
 	maps := fixedTasks(splits)
-	if job.Reducers == 0 || options.ForHadoop {
+	if job.Reducers == 0 && !convertsTables(job) || options.ForHadoop {
 		slices.SortStableFunc(maps, func(a, b []format.Split) int { return cmp.Compare(rank(job, b), rank(job, a)) })
 	}
 	return maps, nil

@@ -30,6 +30,8 @@ type outputs struct {
 	routed  map[string]*part // by suffix; they stand in for main under a router
 	mu      sync.Mutex
 	named   []*part
+
+	creating sync.Mutex // partitions are written side by side
 }
 
 // part is one file, which is created with its first record unless it must exist anyway.
@@ -160,7 +162,9 @@ func (p *part) Next() format.RecordWriter {
 func (p *part) ready() bool { return p.outputs.task.Alive() && (p.writer != nil || p.create()) }
 
 func (p *part) create() bool {
+	p.outputs.creating.Lock()
 	file, err := p.outputs.place.Create(p.outputs.task.Context(), p.name)
+	p.outputs.creating.Unlock()
 	if err == nil {
 		p.file = file
 		p.writer, err = p.format.Format.NewWriter(p, p.outputs.workers)
@@ -191,17 +195,27 @@ func (p *part) Write(b []byte) (int, error) {
 
 // close makes the file durable, unless the task has ended.
 func (p *part) close() error {
-	t := p.outputs.task
+	if !p.finish() {
+		return p.outputs.task.Err()
+	}
+	return p.closeFile()
+}
+
+// finish writes the file's last bytes, and reports whether there is a file to close.
+func (p *part) finish() bool {
 	if p.writer == nil && p.format.Lazy || !p.ready() {
-		return t.Err()
+		return false
 	}
 	p.Check(p.writer.Close())
 	p.writer = nil // its buffers may be large
-	if t.Err() == nil {
-		p.Check(p.file.Close())
-		t.Counters.Add(counters.BytesWritten, p.bytes)
-		t.Counters.Add(counters.WrittenTo(p.outputs.place.URI()), p.bytes)
-	}
+	return p.outputs.task.Err() == nil
+}
+
+func (p *part) closeFile() error {
+	t := p.outputs.task
+	p.Check(p.file.Close())
+	t.Counters.Add(counters.BytesWritten, p.bytes)
+	t.Counters.Add(counters.WrittenTo(p.outputs.place.URI()), p.bytes)
 	return t.Err()
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"gomr/runner/counters"
 	"gomr/runner/format"
@@ -46,8 +47,11 @@ func (in Merged) Open(ctx context.Context) Stream {
 
 func (in Merged) reduce(t *raw.Task, job *raw.Job, out *outputs) (raw.Tally, error) {
 	m := shuffle.NewMerge(in.Runs, in.Partition, in.Resources)
-	if appender, ok := job.Output.Format.(format.Appender); ok && job.Stateless && !job.Output.Partitioned &&
-		m.Ranges() > 1 {
+	switch appender, appends := job.Output.Format.(format.Appender); {
+	case job.Stateless && job.Output.FolderPerKey:
+		t.Counters.Add(counters.ReduceShuffleBytes, m.Size)
+		return reduceFolders(t, job, m, out.folders)
+	case job.Stateless && appends && !job.Output.Partitioned && m.Ranges() > 1:
 		t.Counters.Add(counters.ReduceShuffleBytes, m.Size)
 		return reduceRanges(t, job, appender, m, out)
 	}
@@ -93,8 +97,7 @@ func (s Streamed) reduce(t *raw.Task, job *raw.Job, out *outputs) (raw.Tally, er
 func reduceRanges(
 	t *raw.Task, job *raw.Job, appender format.Appender, merge *shuffle.Merge, out *outputs,
 ) (raw.Tally, error) {
-	tallies := make(chan raw.Tally, 1)
-	tallies <- raw.Tally{}
+	var total sharedTally
 	formatted := merge.Start(t.Context(), func(r *shuffle.Range, send func([]byte) bool) error {
 		var page []byte
 		var records int64
@@ -116,9 +119,7 @@ func reduceRanges(
 			send(page)
 		}
 		t.Counters.Add(counters.ReduceOutputRecords, records)
-		total := <-tallies
-		total.Add(tally)
-		tallies <- total
+		total.add(tally)
 		return err
 	})
 	for page := formatted.Next(); page != nil; page = formatted.Next() {
@@ -126,7 +127,34 @@ func reduceRanges(
 		t.Report(float64(formatted.Done) / float64(merge.Ranges()))
 	}
 	err := formatted.Close()
-	return <-tallies, cmp.Or(t.Err(), err)
+	return total.Tally, cmp.Or(t.Err(), err)
+}
+
+// reduceFolders lets each range write its own keys' folders, with no further sort.
+func reduceFolders(t *raw.Task, job *raw.Job, merge *shuffle.Merge, out *folders) (raw.Tally, error) {
+	var total sharedTally
+	err := out.eachRange(merge, func(r *shuffle.Range, emit raw.Emit) error {
+		tally, err := reduceBlocks(t, job, r.Next, emit)
+		t.Report(float64(total.add(tally)) / float64(merge.Ranges()))
+		return err
+	})
+	return total.Tally, cmp.Or(t.Err(), err)
+}
+
+// A sharedTally is that of ranges which are reduced side by side.
+type sharedTally struct {
+	mu sync.Mutex
+	raw.Tally
+	ranges int
+}
+
+// add returns the number of ranges so far.
+func (s *sharedTally) add(tally raw.Tally) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Add(tally)
+	s.ranges++
+	return s.ranges
 }
 
 // Summarize puts a reducer's tally in words.

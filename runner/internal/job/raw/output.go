@@ -17,6 +17,8 @@ type Output struct {
 	Lazy     bool // a task that writes nothing leaves no file
 	// Partitioned says that a record's key is the folder of its file, which holds the value alone.
 	Partitioned bool
+	// FolderPerKey adds that the job emits just the keys that it has sorted by, and that no two name one folder.
+	FolderPerKey bool
 }
 
 // NewOutput returns an output in the named format.

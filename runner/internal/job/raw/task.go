@@ -168,6 +168,9 @@ func (t *Task) ask() {
 // Alive tells the engine that the task is at work, and reports whether it should go on.
 func (t *Task) Alive() bool { return !t.askedAlive.Load() || t.answer() }
 
+// IsAsked reports whether the engine wants a Report, or has ended the task.
+func (t *Task) IsAsked() bool { return t.askedProgress.Load() }
+
 func (t *Task) answer() bool {
 	t.askedAlive.Store(false)
 	if t.ctx.Err() != nil {

@@ -15,10 +15,12 @@ import (
 // A Codec converts values of one type, for one goroutine. The slices that it returns, and those inside a decoded
 // value, are lent until its next call. The former are only for reading.
 type Codec[T any] struct {
-	Encode  func(T) []byte
-	Decode  func([]byte) T
-	Text    func(T) []byte
-	Payload func(T) []byte
+	Encode func(T) []byte
+	// EncodeAll sets each of encoded to that of a value.
+	EncodeAll func(encoded [][]byte, values []T)
+	Decode    func([]byte) T
+	Text      func(T) []byte
+	Payload   func(T) []byte
 
 	// GroupLen says how much of an encoded key decides its group. It is nil when all of it does, but for its zones.
 	// Unlike the rest, it serves any goroutine.
@@ -101,6 +103,15 @@ func newCodec[T any](compile func(*gotype.Type) (*layout, error)) (*Codec[T], *l
 		s.variable = value
 		s.buf = l.encode(s.buf[:0], at, 0)
 		return s.buf
+	}
+	c.EncodeAll = func(encoded [][]byte, values []T) {
+		buf := s.buf[:0]
+		for i := range values {
+			start := len(buf)
+			buf = l.encode(buf, mem.PointerTo(&values[i]), 0)
+			encoded[i] = buf[start:]
+		}
+		s.buf = buf
 	}
 	c.Decode = func(encoded []byte) T {
 		l.decode(encoded, at, &s.texts)

@@ -66,7 +66,7 @@ func appendValue(path, value []byte) []byte {
 func appendEscaped(path, text []byte) []byte {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
-		if r < ' ' || r == utf8.RuneError && size == 1 || strings.ContainsRune("\"#%'*/:=?\\\x7f{[]^", r) {
+		if r < ' ' || r == utf8.RuneError && size == 1 || isSpecial(r) {
 			path = fmt.Appendf(path, "%%%02X", text[0])
 		} else {
 			path = append(path, text[:size]...)
@@ -74,6 +74,14 @@ func appendEscaped(path, text []byte) []byte {
 		text = text[size:]
 	}
 	return path
+}
+
+func isSpecial(r rune) bool {
+	switch r {
+	case '"', '#', '%', '\'', '*', '/', ':', '=', '?', '\\', '\x7f', '{', '[', ']', '^':
+		return true
+	}
+	return false
 }
 
 // IsFolder reports whether a name has the form NAME=VALUE.

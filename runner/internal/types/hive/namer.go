@@ -2,6 +2,7 @@ package hive
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,15 @@ func NewNamer(key *gotype.Type) (*Namer, error) {
 		n.names = append(n.names, strings.ToLower(field.Name))
 	}
 	return n, nil
+}
+
+// KeepsApart reports whether keys of a type that differ always get different folders.
+func KeepsApart(key *gotype.Type) bool {
+	columns, _ := key.Columns("parquet")
+	mayMerge := func(c gotype.Column) bool { return c.Type.Textual || c.Type.Custom || c.Date || c.Decimal }
+	isEmbedded := func(f gotype.Field) bool { return f.Embedded }
+	return key.IsRecord() && !key.Custom && len(columns) == len(key.Fields) &&
+		!slices.ContainsFunc(columns, mayMerge) && !slices.ContainsFunc(key.Fields, isEmbedded)
 }
 
 // Append appends the folders of the struct at key.

@@ -206,5 +206,5 @@ func (it *Items) Value() []byte {
 	if it.At < 0 {
 		return nil
 	}
-	return it.Text[start:it.At:it.At]
+	return it.Text[start:it.At]
 }

@@ -177,8 +177,11 @@ func (n *node) hasBlanks(c *column.Column) bool {
 	if kind := n.from.Kind; kind != column.Cell && kind != column.JSON && kind != column.Document {
 		return false
 	}
+	// No word for null starts with a digit or a quote, and text has no such words.
+	takesWords := n.from.Kind == column.Cell && n.to.IsText() && !n.to.Textual
 	for _, text := range c.Texts {
-		if len(text) <= len("null") && (len(text) == 0 || text[0]-'0' > 9) && n.isBlank(text) {
+		mayBeBlank := len(text) == 0 || !takesWords && text[0] > '9' || !takesWords && text[0] == '#'
+		if mayBeBlank && n.isBlank(text) {
 			return true
 		}
 	}

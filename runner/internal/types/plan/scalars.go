@@ -135,6 +135,12 @@ func (f *Filler) parse(n *node, c *column.Column, places []place, v variable, s 
 		for i := range texts {
 			check(i, cell.ErrSyntax)
 		}
+	case to.Kind == gotype.Int && to.Size == 8:
+		for i, text := range texts {
+			value, err := style.Int(text)
+			*mem.As[int64](places[i].at.Add(offset)) = value
+			check(i, err)
+		}
 	case to.Kind == gotype.Int:
 		for i, text := range texts {
 			value, err := style.Int(text)

@@ -21,27 +21,35 @@ func (l *Loader) loadScalars(s *source, c *column.Column, at []mem.Pointer, offs
 	t := s.from
 	switch s.out.Kind {
 	case column.Bool, column.Uint:
-		for _, p := range at {
-			c.Ints = append(c.Ints, int64(t.Uint(p.Add(offset))))
+		for i, values := 0, column.Extend(&c.Ints, len(at)); i < len(at); i++ {
+			values[i] = int64(t.Uint(at[i].Add(offset)))
 		}
 	case column.Int:
-		for _, p := range at {
-			c.Ints = append(c.Ints, t.Int(p.Add(offset)))
+		for i, values := 0, column.Extend(&c.Ints, len(at)); i < len(at); i++ {
+			values[i] = t.Int(at[i].Add(offset))
 		}
 	case column.Float:
-		for _, p := range at {
-			c.Floats = append(c.Floats, t.Float(p.Add(offset)))
+		for i, values := 0, column.Extend(&c.Floats, len(at)); i < len(at); i++ {
+			values[i] = t.Float(at[i].Add(offset))
 		}
 	case column.Date, column.Instant:
-		for _, p := range at {
-			value, err := l.timeFor(s.out, *mem.As[time.Time](p.Add(offset)))
-			if err != nil {
-				return err
-			}
-			c.Times = append(c.Times, value)
-		}
+		return l.loadTimes(s.out, column.Extend(&c.Times, len(at)), at, offset)
 	default:
 		return l.loadTexts(s, c, at, offset)
+	}
+	return nil
+}
+
+func (l *Loader) loadTimes(out *column.Type, times []time.Time, at []mem.Pointer, offset uintptr) (err error) {
+	isPlain := out.Kind == column.Instant && !out.Nanos
+	for i, p := range at {
+		t := *mem.As[time.Time](p.Add(offset))
+		if !isPlain || t.Nanosecond() != 0 || t.Unix() < firstSecond+day || t.Unix() >= endSecond-day {
+			if t, err = l.timeFor(out, t); err != nil {
+				return err
+			}
+		}
+		times[i] = t
 	}
 	return nil
 }
@@ -49,11 +57,13 @@ func (l *Loader) loadScalars(s *source, c *column.Column, at []mem.Pointer, offs
 // The seconds since 1970 at which the year 0 starts, and the year 10000.
 const firstSecond, endSecond = -62167219200, 253402300800
 
+// day is also the most that a zone can add.
+const day = 24 * 60 * 60
+
 func (l *Loader) timeFor(out *column.Type, t time.Time) (time.Time, error) {
-	const day = 24 * 60 * 60 // the most that a zone can add
 	switch seconds := t.Unix(); {
 	case l.style == ForPrint:
-	case (seconds < firstSecond+day || seconds >= endSecond-day) && (t.Year() < 0 || t.Year() > 9999):
+	case t.Year() < 0 || t.Year() > 9999 || t.UTC().Year() < 0 || t.UTC().Year() > 9999:
 		return t, fmt.Errorf("%s lies outside the years 0 to 9999", t)
 	case out.Kind == column.Date:
 		_, offset := t.Zone()
@@ -72,21 +82,36 @@ func (l *Loader) timeFor(out *column.Type, t time.Time) (time.Time, error) {
 
 func (l *Loader) loadTexts(s *source, c *column.Column, at []mem.Pointer, offset uintptr) (err error) {
 	t := s.from
-	isPlain := t.Kind == gotype.String && !t.Textual && s.out.Kind == column.Text
-	for _, p := range at {
-		var text []byte
-		if isPlain {
-			text = t.Bytes(p.Add(offset))
-		} else if text, err = l.copyText(s, p.Add(offset)); err != nil {
-			return err
+	texts := column.Extend(&c.Texts, len(at))
+	if t.Kind == gotype.String && !t.Textual && s.out.Kind == column.Text {
+		for i, p := range at {
+			texts[i] = mem.Bytes(*mem.As[string](p.Add(offset)))
 		}
-		if l.style != ForPrint && s.out.Kind == column.Text && !utf8.Valid(text) {
+	} else {
+		for i, p := range at {
+			texts[i], err = l.copyText(s, p.Add(offset))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	mustBeText := l.style != ForPrint && s.out.Kind == column.Text
+	for _, text := range texts {
+		l.size += len(text)
+		if mustBeText && !isShortASCII(text) && !utf8.Valid(text) {
 			return fmt.Errorf("%.100q is not UTF-8; convert it, or if it is no text, make it an mr.Bytes", text)
 		}
-		c.Texts = append(c.Texts, text)
-		l.size += len(text)
 	}
 	return nil
+}
+
+// isShortASCII spares most cells a loop whose length is hard to foresee.
+func isShortASCII(text []byte) bool {
+	if len(text) > 16 || !mem.CanOverread(text, 16) {
+		return false
+	}
+	lo, hi := mem.Overread16(text, len(text))
+	return (lo|hi)&0x80808080_80808080 == 0
 }
 
 // copyText returns a variable's text in memory that does not change.

@@ -3,6 +3,7 @@ package rows
 
 import (
 	"errors"
+	"sync"
 
 	"gomr/runner/format"
 	"gomr/runner/format/column"
@@ -20,6 +21,8 @@ type Table struct {
 	key, value *gotype.Type
 	tag        string
 	style      plan.Style
+	// spareBatches have grown their columns. A partitioned output has many small files.
+	spareBatches sync.Pool
 }
 
 // NewTable returns the Table of a job's types, for the format with that tag.
@@ -81,7 +84,7 @@ type Writer struct {
 
 // NewWriter returns a Writer that gives its batches to a sink.
 func (t *Table) NewWriter(sink Sink) *Writer {
-	w := &Writer{table: t, sink: sink, batch: new(Batch), room: 1, mostRoom: rowsAtOnce}
+	w := &Writer{table: t, sink: sink, batch: t.newBatch(), room: 1, mostRoom: rowsAtOnce}
 	w.loader, _ = plan.NewLoader(t.key, t.value, t.tag, t.style) // NewTable has made one
 	if t.key.Shares || t.value.Shares {                          // the job may change a row once emit has returned
 		w.mostRoom = 1
@@ -123,7 +126,7 @@ func (w *Writer) load() (err error) {
 	w.batch.bytes = w.loader.Start(nil)
 	w.batch, err = w.sink.Write(w.batch)
 	if w.batch == nil {
-		w.batch = new(Batch)
+		w.batch = w.table.newBatch()
 	}
 	w.batch.Reset()
 	w.loader.Start(w.batch.bytes)
@@ -155,5 +158,19 @@ func (w *Writer) Close() error {
 	if err := w.loadHeld(); err != nil {
 		return err
 	}
-	return w.sink.Close(w.batch)
+	err := w.sink.Close(w.batch)
+	if err == nil {
+		w.batch.bytes = w.loader.Start(nil)
+		w.table.spareBatches.Put(w.batch)
+	}
+	return err
+}
+
+func (t *Table) newBatch() *Batch {
+	b, isSpare := t.spareBatches.Get().(*Batch)
+	if !isSpare {
+		return new(Batch)
+	}
+	b.Reset()
+	return b
 }

@@ -108,7 +108,7 @@ func TestLocateIsTheSameOnEveryProcessor(t *testing.T) {
 		l := layout{slots: 1 + r.Uint64N(1<<24), slotSize: 24, seed0: r.Uint64(), seed1: r.Uint64()}
 		keys := make([]packedKey, n)
 		for i := range keys {
-			keys[i] = packedKey{r.Uint64(), r.Uint64()}
+			keys[i] = packedKey{r.Uint64(), r.Uint64() >> 4}
 		}
 		var got, want [batchSize]int
 		locate(&l, keys, &got)

@@ -47,13 +47,13 @@ type Gatherer[V any] struct {
 // NewGatherer returns a Gatherer whose packs Unpack reads. The caller frees it.
 func NewGatherer[V any](t *raw.Task, encode func(V) []byte, emit raw.Emit) *Gatherer[V] {
 	g := &Gatherer[V]{task: t, encode: encode, emit: emit}
-	most := max(t.Buffer/8/mem.SizeOf[repeat[V]](), 4*batchSize)
+	most := max(t.Buffer/8/mem.SizeOf[repeat[V]](), 8*batchSize)
 	g.earlier, g.free = mem.Array[repeat[V]](most)
 	g.earlier = g.earlier[:0]
 	g.Table = newTable(t, func(first V) repeat[V] { return repeat[V]{value: first, count: 1} }, g.follow, g.emitPacks)
 	g.Table.insert = g.insert
 	g.Table.needsFlush = func(keys int) bool {
-		return len(g.earlier) > min(max(leastRepeats, repeatsPerKey*keys), most-3*batchSize)
+		return len(g.earlier) > min(max(leastRepeats, repeatsPerKey*keys), most-4*batchSize)
 	}
 	g.Table.beside = most * mem.SizeOf[repeat[V]]()
 	g.Table.afterFlush = func() { g.earlier = g.earlier[:0] }

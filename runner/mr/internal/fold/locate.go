@@ -17,15 +17,27 @@ type layout struct {
 // golden, the multiplier of Fibonacci hashing, spreads every bit of a hash into the top ones.
 const golden = 0x61c8864680b583eb
 
+// home returns where the search for a key starts.
+func (l *layout) home(key packedKey) int {
+	if key.hi >= longTag {
+		return l.scale(key.lo)
+	}
+	hi, lo := bits.Mul64(key.lo^l.seed0, key.hi^l.seed1)
+	return l.scale((hi ^ lo) * golden)
+}
+
+func (l *layout) scale(hash uint64) int {
+	home, _ := bits.Mul64(hash, l.slots)
+	return int(home)
+}
+
 // portableLocate is locate for every processor.
 func portableLocate(l *layout, keys []packedKey, homes *[batchSize]int) {
 	var ahead [2 * batchSize]mem.Address
 	for i, key := range keys {
-		hi, lo := bits.Mul64(key.lo^l.seed0, key.hi^l.seed1)
-		home, _ := bits.Mul64((hi^lo)*golden, l.slots)
-		homes[i] = int(home)
+		homes[i] = l.home(key)
 		// The slot may reach into the next cache line.
-		at := l.start + mem.Address(home*l.slotSize)
+		at := l.start + mem.Address(uint64(homes[i])*l.slotSize)
 		ahead[2*i], ahead[2*i+1] = at, at+mem.Address(l.slotSize-1)
 	}
 	mem.Prefetch(ahead[:2*len(keys)])

@@ -2,10 +2,8 @@
 package fold
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
 	"math/rand/v2"
 	"sync/atomic"
 
@@ -19,9 +17,10 @@ const (
 	maxLong  = 4 << 10 // a key beyond this is passed on as it comes
 	longTag  = 0xff << 56
 
+	// leastSlots leave room, in a table that is all but full, for the batches that are on their way.
 	leastSlots = 16 * batchSize
-	// inputPerSlot sizes the first table by the task's input, which bounds the keys of most mappers.
-	inputPerSlot = 16
+	// growth is the factor by which a table grows. A slot's place keeps its order, so growing is one pass through memory.
+	growth = 4
 	// bypassFactor is how many records skip the table for each one that it took in vain.
 	bypassFactor = 32
 )
@@ -36,7 +35,8 @@ type slot[S any] struct {
 	state S
 }
 
-// A Table folds each key's values V into a state S, in the order in which they come. Neither may hold pointers.
+// A Table folds each key's values V into a state S, in the order in which they come. It starts small, and grows with
+// the keys that it sees.
 type Table[V, S any] struct {
 	task   *raw.Task
 	start  func(V) S
@@ -44,7 +44,8 @@ type Table[V, S any] struct {
 	emit   func(key []byte, state S)
 	insert func(*batch[V]) // insertFolding, or a quicker way to the same end
 
-	// A Gatherer sets these: whether it needs a table of so many keys flushed, what it does afterwards, and its memory.
+	// A table whose states refer to more memory sets these: whether it needs so many keys flushed, what it does
+	// afterwards, and the size of that memory.
 	needsFlush func(keys int) bool
 	afterFlush func()
 	beside     int
@@ -63,6 +64,7 @@ type Table[V, S any] struct {
 
 	// While there are no slots, filling.n is batchSize-1, so that Adder takes its slow path, which allocates them.
 	filling, fetching batch[V]
+	long              longBatch[V]
 	// These show up a second goroutine. busy is set while the slots are in use, and passing while a record goes by them,
 	// which is too quick a step to pay for an atomic write.
 	busy    atomic.Bool
@@ -81,7 +83,6 @@ func newTable[V, S any](t *raw.Task, start func(V) S, fold func(S, V) S, emit fu
 		task: t, start: start, fold: fold, emit: emit,
 		layout: layout{seed0: rand.Uint64(), seed1: rand.Uint64()}, seed: maphash.MakeSeed(),
 		filling: batch[V]{n: batchSize - 1},
-		size:    int(min(t.Size/inputPerSlot, 1<<30)),
 	}
 	table.insert = table.insertFolding
 	return table
@@ -105,10 +106,33 @@ func Adder[K string | []byte, V, S any](t *Table[V, S]) func(K, V) {
 	}
 }
 
+// AddAll gives t a record for each key.
+func (t *Table[V, S]) AddAll(keys [][]byte, values []V) {
+	b := &t.filling
+	for i, key := range keys {
+		n := b.n
+		if n >= batchSize-1 || len(key) > maxShort || !mem.CanOverread(key, 16) {
+			t.addSlowly(key, values[i])
+			continue
+		}
+		b.keys[n], b.values[n], b.n = pack(key), values[i], n+1
+		t.inBytes += int64(len(key))
+	}
+}
+
+// pack takes a short key that can be overread.
+func pack(key []byte) packedKey {
+	lo, hi := mem.Overread16(key, len(key))
+	return packedKey{lo, hi | uint64(len(key))<<56}
+}
+
 func (t *Table[V, S]) addSlowly(key []byte, value V) {
 	switch {
 	case t.passing || t.busy.Load():
 		t.task.Fail(raw.ErrTwoGoroutines)
+	case t.slots != nil && t.long.takes(key):
+		t.inBytes += int64(len(key))
+		t.long.add(key, value, t.seed)
 	case t.bypass > 0 || len(key) > maxLong:
 		t.passing = true
 		t.bypass--
@@ -124,74 +148,78 @@ func (t *Table[V, S]) addSlowly(key []byte, value V) {
 
 func (t *Table[V, S]) add(key []byte, value V) {
 	if t.slots == nil {
-		t.allocate()
+		t.allocate(t.size)
+		t.filling.n = 0
 	}
 	t.inBytes += int64(len(key))
 	if len(key) == 0 || len(key) > maxShort {
-		t.addLong(key, value)
+		t.long.add(key, value, t.seed)
+		t.insertLong()
 	} else {
 		t.addShort(key, value)
 	}
 	t.checkRoom()
 }
 
-func (t *Table[V, S]) mostSlots() int { return t.task.Buffer / 2 / mem.SizeOf[slot[S]]() }
+// budget is the memory for the slots and the long keys together.
+func (t *Table[V, S]) budget() int { return t.task.Buffer / 3 * 2 }
 
-func (t *Table[V, S]) allocate() {
-	slotSize := mem.SizeOf[slot[S]]()
-	t.size = max(min(t.size, t.mostSlots()), leastSlots)
-	t.slots, t.freeSlots = mem.Array[slot[S]](t.size)
-	t.longKeys, t.freeLong = mem.Array[byte](min(t.size*slotSize, t.task.Buffer/6) + maxLong)
-	t.longKeys = t.longKeys[:0]
-	t.task.Held = t.size*slotSize + t.beside
-	t.layout.start, t.layout.slots, t.layout.slotSize = mem.AddressOf(&t.slots[0]), uint64(t.size), uint64(slotSize)
-	t.filling.n = 0
+func (t *Table[V, S]) mostSlots() int {
+	return min(t.task.Buffer/2, t.budget()-len(t.longKeys)) / mem.SizeOf[slot[S]]()
 }
 
-func (t *Table[V, S]) addLong(key []byte, value V) {
-	t.taken++
-	hash := maphash.Bytes(t.seed, key)
-	home, _ := bits.Mul64(hash, uint64(len(t.slots)))
-	for at := int(home); ; at++ {
-		if at == len(t.slots) {
-			at = 0
-		}
-		s := &t.slots[at]
-		if s.lo == hash && s.hi >= longTag && bytes.Equal(t.longKey(s.hi), key) {
-			s.state = t.fold(s.state, value)
-			return
-		}
-		if s.hi == 0 {
-			*s = slot[S]{packedKey{hash, longTag | uint64(len(t.longKeys))<<16 | uint64(len(key))}, t.start(value)}
-			t.longKeys = append(t.longKeys, key...)
-			t.task.Held += len(key)
-			t.used++
-			return
+// held is the memory that the table takes now.
+func (t *Table[V, S]) held() int { return len(t.slots)*mem.SizeOf[slot[S]]() + len(t.longKeys) }
+
+func (t *Table[V, S]) allocate(size int) {
+	t.slots, t.freeSlots = mem.Array[slot[S]](max(min(size, t.mostSlots()), leastSlots))
+	t.layout.start, t.layout.slots = mem.AddressOf(&t.slots[0]), uint64(len(t.slots))
+	t.layout.slotSize = uint64(mem.SizeOf[slot[S]]())
+}
+
+// grow moves the keys to a larger table.
+func (t *Table[V, S]) grow() {
+	old, free := t.slots, t.freeSlots
+	defer free()
+	t.allocate(growth * len(old))
+	for i := range old {
+		if s := &old[i]; s.hi != 0 {
+			at := t.layout.home(s.packedKey)
+			for t.slots[at].hi != 0 {
+				at = next(at, len(t.slots))
+			}
+			t.slots[at] = *s
 		}
 	}
+	locate(&t.layout, t.fetching.keys[:t.fetching.n], &t.fetching.homes)
 }
 
-func (t *Table[V, S]) longKey(hi uint64) []byte {
-	at := hi &^ longTag >> 16
-	return t.longKeys[at : at+hi&0xffff]
+func next(at, slots int) int {
+	if at+1 == slots {
+		return 0
+	}
+	return at + 1
 }
 
-// checkRoom flushes the table when it is full or is plainly not paying, and picks the size of the next one.
+// checkRoom grows the table, or flushes it when it is full or is plainly not paying and picks the size of the next one.
 func (t *Table[V, S]) checkRoom() {
 	t.task.Alive()
+	t.task.Held = t.held() + t.beside
 	repeats := t.taken - t.used
-	full := t.used > len(t.slots)/8*5 || cap(t.longKeys)-len(t.longKeys) < maxLong
+	full := t.used > len(t.slots)/8*5 || len(t.longKeys) > 0 && t.held() > t.budget()
 	// Even keys that are spread evenly over as many as the table can hold repeat more than this.
 	noRepeats := t.used > t.mostSlots()/16 && repeats < t.used/64
-	fewRepeats := full && t.size >= t.mostSlots() && repeats < t.used/4
 	switch {
-	case noRepeats || fewRepeats:
+	case noRepeats || full && repeats < t.used/4:
 		// Records pass it by for a while. The next table need only be large enough to tell whether keys have begun to repeat.
 		t.bypass, t.size = bypassFactor*t.taken, t.mostSlots()/8
 	case full:
-		t.size *= 8
+		t.size = len(t.slots)
 	case t.needsFlush != nil && t.needsFlush(t.used):
 		t.size = 4 * t.used
+	case t.used > len(t.slots)/8*3 && t.mostSlots() > len(t.slots)/2*3:
+		t.grow()
+		return
 	default:
 		return
 	}
@@ -204,6 +232,7 @@ func (t *Table[V, S]) flush() {
 	}
 	t.advance()
 	t.advance()
+	t.insertLong()
 	var short [16]byte
 	for i := range t.slots {
 		s := &t.slots[i]
@@ -241,9 +270,12 @@ func (t *Table[V, S]) Flush() {
 // Free drops what the table holds.
 func (t *Table[V, S]) Free() {
 	if t.slots != nil {
-		t.slots, t.longKeys, t.used, t.taken, t.task.Held = nil, nil, 0, 0, 0
+		t.slots, t.used, t.taken, t.task.Held = nil, 0, 0, 0
 		t.filling.n = batchSize - 1
 		t.freeSlots()
+	}
+	if t.longKeys != nil {
+		t.longKeys = nil
 		t.freeLong()
 	}
 }
