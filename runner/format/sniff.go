@@ -40,6 +40,7 @@ var (
 // magics are the kinds whose first bytes no text starts with.
 var magics = map[string]*fileKind{
 	"PAR1\x15":               parquetKind,
+	"PARE\x15":               parquetKind,
 	"\x1f\x8b\x08":           {what: "compressed with gzip", ending: ".gz"},
 	"\x28\xb5\x2f\xfd":       {what: "compressed with zstd", ending: ".zst"},
 	"\x89LZO\x00":            {what: "compressed with lzop", ending: ".lzo"},
@@ -67,6 +68,8 @@ func sniff(head []byte) *fileKind {
 	switch {
 	case starts("SEQ") && sequenceHeader().Match(head):
 		return sequenceKind
+	case (starts("PARE") || starts("PAR1")) && len(head) >= 8 && head[7] == 0: // the length of an encrypted page follows
+		return parquetKind
 	case starts("Obj\x01") && bytes.Contains(head, []byte("avro.")):
 		return avroKind
 	case starts("BZh") && len(head) >= 10 &&

@@ -126,6 +126,36 @@ func TestHeadersAndKeys(t *testing.T) {
 	}
 }
 
+func TestTitlesEscapesAndUnnamedColumns(t *testing.T) {
+	const doubt = "a: its first line may be a title; say which line is the header, as with -Dgomr.csv.header.line="
+	late := "x,y\n" + strings.Repeat("1,2\n", headLines) + `3,"\"a\""` + "\n"
+	for content, want := range map[string]string{
+		"Sales\nid;city\n1;Oslo\n":                   "1\tOslo\n",
+		"Sales,,\nMade:,\n,,\nid,city,n\n1,Oslo,2\n": "1\tOslo\t2\n",
+		"\"Sales, 2026\"\n\nid\tcity\n1\tOslo\n":     "1\tOslo\n",
+		"Sales,\nid,city\n1,Oslo\n":                  doubt + "2, or 1",
+		"Towns\n\nname;land\nOslo;no\n":              doubt + "3, or 1",
+		"id,city,\n1,Oslo,\n2,Rome,x\n":              "1\tOslo\t\n2\tRome\tx\n",
+		",city\nx,Oslo\ny,Rome\n":                    "x\tOslo\ny\tRome\n",
+		"x,y\n" + `"a \"b\", c\\",d\e` + "\n":        `a "b", c\\` + "\t" + `d\\e` + "\n",
+		"x,y\n" + `"C:\dir\","\\host"` + "\n":        `C:\\dir\\` + "\t" + `\\\\host` + "\n",
+		late:                                         "a:52: " + errBackslash.Error(),
+		"x\n" + strings.Repeat(",", 200_000) + "y\n": "a:2: " + errTooWide.Error(),
+	} {
+		for _, size := range []int{len(content) / 5, 1 << 20} {
+			if got := readLines(t, map[string]string{"a": content}, splitSize(size)); got != want {
+				t.Errorf("%.60q, in splits of %d: got %.200q", content, size, got)
+			}
+		}
+	}
+	if got := readLines(t, map[string]string{"a": late}, escapeKey.Name+"=backslash"); !strings.HasSuffix(got, "3\t\"a\"\n") {
+		t.Errorf("with the key: got %q", got)
+	}
+	if got := readLines(t, map[string]string{"a": "x,\na,b\n1,2\n"}, headerKey.Name+"=1"); got != "a\tb\n1\t2\n" {
+		t.Errorf("with a stated header: got %q", got)
+	}
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	const top = "x,y\n\"a\nb\",1\n"
 	rest := strings.Repeat("c,\"d\"\n", 30)
@@ -228,40 +258,54 @@ func FuzzAgreesWithEncodingCSV(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), " \t\r") {
-			t.Skip()
+	f.Fuzz(compareWithEncodingCSV)
+}
+
+func TestRandomTextsAgreeWithEncodingCSV(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"a", "é", ",", ",", "\n", "\r\n", `"`, `""`, `,"`, `",`, `\`, `,"a,""b""\n"`, strings.Repeat("x", 50)}
+	for range 20_000 {
+		var text string
+		for range r.IntN(30) {
+			text += pieces[r.IntN(len(pieces))]
 		}
-		peer := stdcsv.NewReader(strings.NewReader(text))
-		peer.FieldsPerRecord = -1
-		s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0,
-			math.MaxInt64)
-		defer s.Close()
-		for {
-			from := peer.InputOffset()
-			want, err := peer.Read()
-			if errors.Is(err, stdcsv.ErrBareQuote) { // which is text to the Scanner
-				return
-			}
-			if err == nil && strings.Trim(text[from:peer.InputOffset()], ",\r\n") == "" {
-				continue
-			}
-			found := s.Scan()
-			if found != (err == nil) || (s.Err() != nil) != errors.Is(err, stdcsv.ErrQuote) {
-				t.Fatalf("got %v, %v; encoding/csv gave %q, %v", found, s.Err(), want, err)
-			}
-			if !found {
-				return
-			}
-			var got []string
-			for i := range s.Len() {
-				got = append(got, strings.ReplaceAll(string(s.Field(i)), "\r\n", "\n"))
-			}
-			if !reflect.DeepEqual(got, want) {
-				t.Fatalf("got %q; encoding/csv gave %q", got, want)
-			}
+		compareWithEncodingCSV(t, text)
+	}
+}
+
+func compareWithEncodingCSV(t *testing.T, text string) {
+	if strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), " \t\r") {
+		return
+	}
+	peer := stdcsv.NewReader(strings.NewReader(text))
+	peer.FieldsPerRecord = -1
+	s := newScanner(Dialect{Separator: ',', MaxRow: 1 << 20, MaxQuoted: 1 << 20}, strings.NewReader(text), 0,
+		math.MaxInt64)
+	defer s.Close()
+	for {
+		from := peer.InputOffset()
+		want, err := peer.Read()
+		if errors.Is(err, stdcsv.ErrBareQuote) { // which is text to the Scanner
+			return
 		}
-	})
+		if err == nil && strings.Trim(text[from:peer.InputOffset()], ",\r\n") == "" {
+			continue
+		}
+		found := s.Scan()
+		if found != (err == nil) || (s.Err() != nil) != errors.Is(err, stdcsv.ErrQuote) {
+			t.Fatalf("got %v, %v; encoding/csv gave %q, %v", found, s.Err(), want, err)
+		}
+		if !found {
+			return
+		}
+		var got []string
+		for i := range s.Len() {
+			got = append(got, strings.ReplaceAll(string(s.Field(i)), "\r\n", "\n"))
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %q; encoding/csv gave %q", got, want)
+		}
+	}
 }
 
 func BenchmarkScanner(b *testing.B) {

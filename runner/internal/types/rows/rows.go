@@ -95,9 +95,14 @@ func (t *Table) NewWriter(sink Sink) *Writer {
 
 // Add writes a row. K and V must be the Table's types.
 func Add[K, V any](w *Writer, key K, value V) error {
-	*mem.As[K](w.table.key.At(w.keys, w.held)) = key
-	*mem.As[V](w.table.value.At(w.values, w.held)) = value
-	return w.added()
+	keyAt, valueAt := w.Next()
+	*mem.As[K](keyAt), *mem.As[V](valueAt) = key, value
+	return w.Added()
+}
+
+// Next returns the variables of the next row. Set them, and call Added.
+func (w *Writer) Next() (key, value mem.Pointer) {
+	return w.table.key.At(w.keys, w.held), w.table.value.At(w.values, w.held)
 }
 
 // Write writes a row that the Codecs of enc.NewValue have encoded.
@@ -105,12 +110,14 @@ func (w *Writer) Write(key, value []byte) error {
 	if w.decodeKey == nil {
 		w.decodeKey, w.decodeValue = enc.Decoder(w.table.key), enc.Decoder(w.table.value)
 	}
-	w.decodeKey(key, w.table.key.At(w.keys, w.held))
-	w.decodeValue(value, w.table.value.At(w.values, w.held))
-	return w.added()
+	keyAt, valueAt := w.Next()
+	w.decodeKey(key, keyAt)
+	w.decodeValue(value, valueAt)
+	return w.Added()
 }
 
-func (w *Writer) added() error {
+// Added writes the row that Next has returned.
+func (w *Writer) Added() error {
 	w.held++
 	if w.held < w.room {
 		return nil
