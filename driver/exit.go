@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gomr/conf"
+	"gomr/internal/host/process"
 	"gomr/runner"
 )
 
@@ -77,6 +78,9 @@ func watchSignals() context.Context {
 		first := time.Now()
 		for s := range signals {
 			if time.Since(first) > time.Second {
+				for _, text := range process.LastWords() {
+					fmt.Fprintln(os.Stderr, text)
+				}
 				os.Exit(128 + int(s.(syscall.Signal)))
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gomr/driver/internal/history"
+	"gomr/internal/files/commit/published"
 	"gomr/internal/unsupported"
 	"gomr/runner/status"
 )
@@ -42,7 +43,10 @@ func (d *driver) runRecorded(ctx context.Context, program *Program, call *Call) 
 	call.console.flush()
 	state := status.Failed
 	if err != nil && ctx.Err() != nil {
-		state, err = status.Killed, context.Cause(ctx)
+		state = status.Killed
+		if !errors.Is(err, published.ErrHalf) {
+			err = context.Cause(ctx)
+		}
 	}
 	if err != nil && w.failed == nil { // the program itself failed, before its jobs or after
 		name := givenName(call)

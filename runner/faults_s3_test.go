@@ -82,6 +82,10 @@ func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3)
 	err := run(faulty, "in", "out", t.overwrite)
 	out := t.read("out")
 	_, isHalf := out[published.PublishingName]
+	maps.DeleteFunc(out, func(name, _ string) bool { return published.IsInnerWork(name) })
+	if exists, _ := t.dir.Join("out").Exists(t.Context()); !exists && len(out) == 0 {
+		out = nil
+	}
 	delete(out, published.PublishingName)
 	_, isMarked := out[published.SuccessName]
 	switch {
@@ -100,7 +104,7 @@ func (t faultTrial) runOnS3(faulty *conf.Conf, f *faults, server *hadooptest.S3)
 	// Its holder, this process, would be dead.
 	t.must(published.Work(t.dir.Join("out"), published.LockWork).RemoveAll(t.Context()))
 	var want error
-	if !t.overwrite && (isHalf || out != nil) {
+	if !t.overwrite && !isHalf && out != nil {
 		want = ErrOutputTaken
 	}
 	if err := run(t.conf, "in", "out", t.overwrite); !errors.Is(err, want) || !t.read("out").is(newResult) {

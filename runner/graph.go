@@ -261,7 +261,7 @@ func (g *graph) publish(ctx context.Context) error {
 		}
 	}
 	for _, n := range outputs {
-		if err := n.committer.Publish(ctx); err != nil {
+		if err := n.publish(ctx); err != nil {
 			n.end(status.Failed, err)
 			return err
 		}

@@ -29,11 +29,11 @@ func (n *node) claim(ctx context.Context) error {
 			return err
 		}
 	}
-	if g.DryRun {
-		return commit.Check(ctx, n.target, g.Overwrite)
-	}
 	if n.target.IsObjectStore() {
 		return n.claimUploads(ctx)
+	}
+	if g.DryRun {
+		return commit.Check(ctx, n.target, g.Overwrite)
 	}
 	renamer, err := commit.Begin(ctx, n.target, g.Overwrite, g.reaper())
 	if err != nil {
@@ -48,12 +48,32 @@ func (n *node) claim(ctx context.Context) error {
 }
 
 func (n *node) claimUploads(ctx context.Context) (err error) {
-	n.uploader, err = commit.BeginUploads(ctx, n.target, n.graph.Overwrite)
+	job := fmt.Sprintf("%q %q", n.Job.Name(), n.Inputs)
+	if n.graph.DryRun {
+		return commit.CheckUploads(ctx, n.target, job, n.graph.Overwrite)
+	}
+	n.uploader, err = commit.BeginUploads(ctx, n.target, job, n.graph.Overwrite)
 	if err == nil {
 		n.committer = n.uploader
 		n.graph.closers = append(n.graph.closers, n.uploader.Close)
 	}
 	return err
+}
+
+// publish makes the node's output appear. A signal does not cut that short, which on an object store may take a while.
+func (n *node) publish(ctx context.Context) error {
+	if n.uploader == nil {
+		return n.committer.Publish(ctx)
+	}
+	done := make(chan error)
+	go func() { done <- n.uploader.Publish(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		n.warn(fmt.Sprintf("finishing the publish of %s first; another signal would leave it half published", n.target))
+		return <-done
+	}
 }
 
 // openResult returns where the tasks' files gather. Uploads cannot be read before they are published, so a result

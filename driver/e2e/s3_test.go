@@ -135,6 +135,94 @@ func TestS3KillsAtRandomMoments(t *testing.T) {
 	s.wantPrinted("gomr fs -ls -C s3a://data/", "s3a://data/out\n")
 }
 
+// MinIO narrows a role to the policy that it is assumed with.
+func TestS3UnderTheManualsSmallestPolicy(t *testing.T) {
+	s, server := newSandbox(t), hadooptest.StartS3(t)
+	page, err := os.ReadFile("../../docs/s3.md")
+	s.must(err)
+	_, policy, _ := strings.Cut(string(page), "```json")
+	policy, _, _ = strings.Cut(policy, "```")
+	s.write("role.xml", fmt.Sprintf(`<configuration>
+		<property name="fs.s3a.aws.credentials.provider" value="org.apache.hadoop.fs.s3a.auth.AssumedRoleCredentialProvider"/>
+		<property name="fs.s3a.assumed.role.arn" value="arn:aws:iam::123456789012:role/reports"/>
+		<property name="fs.s3a.assumed.role.sts.endpoint" value="%s"/>
+		<property name="fs.s3a.assumed.role.policy"><value>%s</value></property>
+		<property name="fs.s3a.create.checksum.algorithm" value="CRC32C"/>
+		</configuration>`, server.Endpoint, strings.ReplaceAll(policy, "reports", "data")))
+	s.useS3(server)
+	s.write("in", "a b c\n")
+	s.write("slow.sh", "seq 3000000; touch "+s.path("started")+"; sleep 60")
+	as := func(program string, args ...string) *process {
+		return s.gomr(append([]string{program, "-conf", "role.xml"}, args...)...)
+	}
+	const out = "s3a://data/words"
+	as("wordcount", "in", "s3a://data/other").wait(1, "permission denied")
+
+	killed := as("streaming", "-Dfs.s3a.multipart.size=5m", "-files", "slow.sh", "-input", "in", "-output", out,
+		"-mapper", "sh slow.sh", "-reducer", "NONE")
+	s.waitFor("started")
+	for len(server.Uploads()) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	s.must(killed.Process.Kill())
+	_ = killed.Wait()
+	as("wordcount", out, "read").wait(2, "does not exist")
+	as("wordcount", "-Dmapreduce.job.reduces=3", "in", out).wait(0)
+	as("wordcount", "in", out).wait(4, "already exists")
+	as("wordcount", "--overwrite", "in", out).wait(0)
+	as("wordcount", out+"/part-*", "read").wait(0)
+	s.wantParts("read", "1\t3\na\t1\nb\t1\nc\t1\n")
+	if left := server.Uploads(); len(left) > 0 {
+		t.Errorf("%q are left", left)
+	}
+
+	as("distcp", "-update", "-delete", "read", out).wait(0)
+	for _, copy := range [][]string{{"distcp", "read", out}, {"fs", "-put", "read", out}} {
+		as("fs", "-rm", "-r", out).wait(0)
+		as(copy[0], copy[1:]...).wait(0)
+	}
+	as("fs", "-get", out, "back").wait(0)
+	s.wantPrinted("diff -r read back && gomr fs -ls -C -R s3a://data/", out+"\n"+out+"/_SUCCESS\n"+out+"/part-r-00000\n")
+}
+
+func TestS3SignalsInAPublish(t *testing.T) {
+	s, server := newSandbox(t), hadooptest.StartS3(t)
+	held, verdict := make(chan bool), make(chan int)
+	s.useS3(server.Behind(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/_SUCCESS") && strings.HasPrefix(r.UserAgent(), "held") {
+			held <- true
+			if status := <-verdict; status != http.StatusOK {
+				w.WriteHeader(status)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	}))
+	s.write("in", "a\n")
+	signalled := func(out string) *process {
+		p := s.gomr("wordcount", "--quiet", "-Dfs.s3a.user.agent.prefix=held", "in", out)
+		<-held
+		s.must(p.Process.Signal(os.Interrupt))
+		time.Sleep(1500 * time.Millisecond) // so that another signal counts
+		return p
+	}
+	p := signalled("s3a://data/finished")
+	verdict <- http.StatusOK
+	p.wait(0)
+
+	p = signalled("s3a://data/refused")
+	verdict <- http.StatusForbidden
+	p.wait(130, "permission denied", "s3a://data/refused is half published; run the same command again")
+
+	p = signalled("s3a://data/stopped")
+	s.must(p.Process.Signal(os.Interrupt))
+	p.wait(130, "s3a://data/stopped is half published; run the same command again")
+	verdict <- http.StatusForbidden
+
+	s.wantPrinted(`set -e; for out in refused stopped; do gomr wordcount in s3a://data/$out; done
+		gomr fs -cat 's3a://data/*/*'`, "a\t1\na\t1\na\t1\n")
+}
+
 // A cutWriter drops the connection in the middle of a reply.
 type cutWriter struct{ http.ResponseWriter }
 
@@ -165,7 +253,7 @@ func TestS3BehindAProxyThatThrottlesAndCuts(t *testing.T) {
 	s.shell(`set -e; seq 3000000 >in; gomr wordcount --quiet -Dmapreduce.job.reduces=2 in want
 		gomr fs -put in s3a://data/in; gomr wordcount --quiet -Dmapreduce.job.reduces=2 s3a://data/in s3a://data/out
 		gomr distcp s3a://data/out got; diff -r want got`).wait(0)
-	if left := server.Uploads(); len(left) > 1 { // -put may lose the id of one, which its next copy aborts
+	if left := server.Uploads(); len(left) > 0 {
 		t.Errorf("%q are left", left)
 	}
 }

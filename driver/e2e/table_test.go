@@ -48,20 +48,34 @@ func TestWritersReadersAndKillsOnOneTable(t *testing.T) {
 
 // testTable runs jobs that write, replace and read the partitions of a table, and kills some. Each version of a
 // partition has the same number of rows in several files, and some versions are made never to be published.
-func testTable(s *sandbox, table string, runs int) {
+func testTable(s *sandbox, table string, runs int) { testTableWithPauses(s, table, runs, nil) }
+
+// A pauser runs a writer, and stops it for longer than its claim lasts. It calls rival before it lets it go on.
+type pauser func(random *rand.Rand, args []string, rival func() (succeeded bool))
+
+func testTableWithPauses(s *sandbox, table string, runs int, pause pauser) {
 	const partitions, rows = 3, 40
 	var reads, writes atomic.Int32
+	writer := func(random *rand.Rand, partition, version, mapper string) []string {
+		files := []int{4, 5, 8}[random.IntN(3)]
+		for file := range files {
+			s.write(fmt.Sprint(version, "/", file), strings.Repeat(partition+":"+version+"\n", rows/files))
+		}
+		return []string{"streaming", "-Dmapreduce.map.maxattempts=1", "-input", "file://" + s.path(version),
+			"-output", table + "/" + partition, "-mapper", mapper, "-reducer", "NONE"}
+	}
 	write := func(random *rand.Rand, version string) {
 		partition, mapper := fmt.Sprint("dt=", random.IntN(partitions)), "cat"
+		if pause != nil && random.IntN(3) == 0 {
+			rival := append(writer(random, partition, "rival"+version, mapper), "--overwrite")
+			pause(random, append(writer(random, partition, version, mapper), "--overwrite"),
+				func() bool { return s.gomr(rival...).Wait() == nil })
+			return
+		}
 		if random.IntN(4) == 0 {
 			version, mapper = "doomed"+version, `sh -c 'cat; test $mapreduce_task_partition != 3'`
 		}
-		for file := range 4 {
-			s.write(fmt.Sprint(version, "/", file), strings.Repeat(partition+":"+version+"\n", rows/4))
-		}
-		args := []string{"streaming", "-Dmapreduce.map.maxattempts=1", "-input", "file://" + s.path(version), "-output",
-			table + "/" + partition,
-			"-mapper", mapper, "-reducer", "NONE"}
+		args := writer(random, partition, version, mapper)
 		if random.IntN(4) > 0 {
 			args = append(args, "--overwrite")
 		}
@@ -90,21 +104,29 @@ func testTable(s *sandbox, table string, runs int) {
 			seen[partition] = true
 		}
 	}
-	var users sync.WaitGroup
-	for user := range 5 {
-		users.Go(func() {
+	var writers, readers sync.WaitGroup
+	var written atomic.Bool
+	for user := range 3 {
+		writers.Go(func() {
 			random := rand.New(rand.NewPCG(12, uint64(user)))
 			for run := range runs {
-				if name := fmt.Sprint("v", user, "-", run); user < 3 {
-					write(random, name)
-				} else {
-					read(random, name)
-					time.Sleep(20 * time.Millisecond)
-				}
+				write(random, fmt.Sprint("v", user, "-", run))
 			}
 		})
 	}
-	users.Wait()
+	for user := 3; user < 5; user++ {
+		readers.Go(func() {
+			random := rand.New(rand.NewPCG(12, uint64(user)))
+			for run := 0; run < runs || !written.Load(); run++ {
+				read(random, fmt.Sprint("v", user, "-", run))
+				time.Sleep(time.Duration(20+10*max(run-runs, 0)) * time.Millisecond)
+			}
+		})
+	}
+	writers.Wait()
+	written.Store(true)
+	readers.Wait()
+	read(rand.New(rand.NewPCG(12, 5)), "last")
 	s.Logf("%d writers and %d readers succeeded", writes.Load(), reads.Load())
 	if writes.Load() == 0 || reads.Load() == 0 {
 		s.Error("too few runs succeeded to show anything")

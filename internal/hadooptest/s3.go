@@ -97,9 +97,15 @@ func (s *S3) CutOff(key string) error {
 	return os.Remove(filepath.Join(s.dir, "disk/data", key, "xl.meta"))
 }
 
-// Uploads returns a file for each upload that is neither complete nor aborted.
-func (s *S3) Uploads() []string {
-	uploads, _ := filepath.Glob(filepath.Join(s.dir, "disk/.minio.sys/multipart/*/*/xl.meta"))
+// Uploads returns a folder for each upload that has bytes, and is neither complete nor aborted. One whose ID never
+// reached its client has none.
+func (s *S3) Uploads() (uploads []string) {
+	all, _ := filepath.Glob(filepath.Join(s.dir, "disk/.minio.sys/multipart/*/*/xl.meta"))
+	for _, meta := range all {
+		if parts, _ := filepath.Glob(filepath.Join(filepath.Dir(meta), "*/part.*")); len(parts) > 0 {
+			uploads = append(uploads, filepath.Dir(meta))
+		}
+	}
 	return uploads
 }
 

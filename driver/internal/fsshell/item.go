@@ -61,6 +61,9 @@ func (it *item) parentExists(ctx context.Context) (bool, error) {
 		return it.exists, nil
 	}
 	parent, err := look(ctx, it.path.Dir(), it.shown)
+	if it.path.IsObjectStore() && errors.Is(err, os.ErrPermission) { // the user's rights may begin at the item
+		return true, nil
+	}
 	return parent.exists && parent.Dir, err
 }
 

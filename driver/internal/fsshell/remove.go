@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"gomr/conf"
@@ -64,7 +66,10 @@ func keepFolder(ctx context.Context, dir fs.Path) error {
 	if !dir.IsObjectStore() {
 		return nil
 	}
-	return dir.MkdirAll(ctx)
+	if err := dir.MkdirAll(ctx); !errors.Is(err, os.ErrPermission) { // the user's rights may begin below it
+		return err
+	}
+	return nil
 }
 
 // confirm asks before -safely deletes many files for good.

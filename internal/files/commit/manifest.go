@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -14,12 +13,15 @@ import (
 
 	"gomr/internal/files/commit/published"
 	"gomr/internal/files/storage"
+	"gomr/internal/host/process"
+	"gomr/runner/fs"
 )
 
 // A manifest is all that publishing on an object store does. Once it is written, any run can carry it out, and more
 // than once. A later version of gomr must still read it.
 type manifest struct {
 	Run    string                    `json:"run"`
+	Job    string                    `json:"job,omitempty"` // is the same for a rerun of the command
 	Files  map[string]storage.Upload `json:"files"`
 	Stale  []string                  `json:"stale"` // what the old result has and the new one lacks
 	Marked bool                      `json:"marked"`
@@ -27,6 +29,8 @@ type manifest struct {
 	OldMarked bool `json:"oldMarked"`
 	// OldHalfCopied says that it replaces a copy which was cut short.
 	OldHalfCopied bool `json:"oldHalfCopied,omitempty"`
+
+	id string // of the file under the manifest's name, as this run last saw or wrote it
 }
 
 // staleNames returns the entries that are neither among the new files nor above one.
@@ -47,10 +51,24 @@ func (o *oldResult) staleNames(files []string) (stale []string) {
 
 func (m *manifest) write(ctx context.Context, out output) error {
 	text, err := json.Marshal(m)
-	if err != nil {
-		return err
+	if err == nil {
+		m.id, err = out.store.Put(ctx, out.Join(published.PublishingName).Name, text, m.id)
 	}
-	return overwriteFile(ctx, out.Join(published.PublishingName), text)
+	return err
+}
+
+func (m *manifest) remove(ctx context.Context, out output) error {
+	return out.store.Delete(ctx, out.Name, fs.Info{Name: published.PublishingName, ID: m.id})
+}
+
+// isFrom reports whether the manifest is from an earlier run of the job. One without a job may be anyone's, and counts
+// if it was to make a new output.
+func (m *manifest) isFrom(job string) bool {
+	if m == nil {
+		return false
+	}
+	replaces := m.OldMarked || m.OldHalfCopied || len(m.Stale) > 0
+	return m.Job == job || m.Job == "" && !replaces
 }
 
 // emptyName is the one file of a result that would have none.
@@ -60,26 +78,26 @@ const emptyName = "_EMPTY"
 var errUploadLost = errors.New("its upload has been aborted")
 
 func (m *manifest) carryOut(ctx context.Context, out output) error {
-	if err := out.Join(successName).RemoveAll(ctx); err != nil {
+	if err := out.store.Delete(ctx, out.Name, fs.Info{Name: successName}); err != nil {
 		return err
 	}
 	err := inParallel(slices.Collect(maps.Keys(m.Files)), func(name string) error { return m.complete(ctx, out, name) })
 	if err != nil {
 		return err
 	}
-	if err := inParallel(m.Stale, func(name string) error { return out.Join(name).RemoveAll(ctx) }); err != nil {
+	if err := out.removeAll(ctx, m.Stale); err != nil {
 		return err
 	}
 	switch {
 	case m.Marked:
-		err = overwriteFile(ctx, out.Join(successName), nil)
+		err = out.mark(ctx, successName)
 	case len(m.Files) == 0: // nothing else would be left to make it a folder
-		err = overwriteFile(ctx, out.Join(emptyName), nil)
+		err = out.mark(ctx, emptyName)
 	}
 	if err != nil {
 		return err
 	}
-	return out.Join(published.PublishingName).RemoveAll(ctx)
+	return m.remove(ctx, out)
 }
 
 func (m *manifest) complete(ctx context.Context, out output, name string) error {
@@ -114,60 +132,84 @@ func (m *manifest) undo(ctx context.Context, out output) error {
 		m.OldMarked, m.OldHalfCopied = false, false // in case this is cut short, and the rest looks untouched
 		err = m.write(ctx, out)
 		if err == nil {
-			err = inParallel(append(names, m.Stale...), func(name string) error { return out.Join(name).RemoveAll(ctx) })
+			err = out.removeAll(ctx, append(names, m.Stale...))
 		}
 	case m.OldHalfCopied:
-		return overwriteFile(ctx, out.Join(published.PublishingName), nil)
+		_, err = out.store.Put(ctx, out.Join(published.PublishingName).Name, nil, m.id)
+		return err
 	case m.OldMarked:
-		err = overwriteFile(ctx, out.Join(successName), nil)
+		err = out.mark(ctx, successName)
 	}
 	if err != nil {
 		return err
 	}
-	return out.Join(published.PublishingName).RemoveAll(ctx)
+	return m.remove(ctx, out)
 }
 
 // settle finishes or undoes what a dead run had begun to publish, and aborts its other uploads. The caller holds the
-// claim.
-func (o output) settle(ctx context.Context) error {
+// claim. It returns the dead run's manifest, if there was one.
+func (o output) settle(ctx context.Context) (*manifest, error) {
 	m, err := o.readManifest(ctx)
-	if m != nil {
-		err = m.carryOut(ctx, o)
-	}
-	if errors.Is(err, errUploadLost) {
-		err = m.undo(ctx, o)
-	}
-	if err == nil {
-		err = o.abortUploads(ctx)
-	}
 	if err != nil {
-		return fmt.Errorf("clear up after an earlier run: %w", err)
+		return nil, err
 	}
-	return nil
+	if m != nil {
+		if err := m.finishOrUndo(ctx, o); err != nil {
+			return nil, o.halfPublished(ctx, err)
+		}
+		o.removeOuterWork(ctx, m)
+	}
+	notes, err := o.readNotes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m, o.dropUploads(ctx, notes)
+}
+
+func (m *manifest) finishOrUndo(ctx context.Context, out output) error {
+	ctx, done := out.steady(ctx)
+	defer done()
+	err := m.carryOut(ctx, out)
+	if errors.Is(err, errUploadLost) {
+		return m.undo(ctx, out)
+	}
+	return err
+}
+
+// removeOuterWork clears up after a manifest without a job, whose run kept its claim and notes beside the output.
+func (o output) removeOuterWork(ctx context.Context, m *manifest) {
+	if m.Job != "" {
+		return
+	}
+	for _, kind := range []published.WorkKind{published.StageWork, published.LockWork} {
+		_ = o.Dir().Join("." + o.Base() + string(kind)).RemoveAll(ctx) // the user's rights may end at the output
+	}
+}
+
+// steady returns the context of a publish, which no signal ends. The caller calls done.
+func (o output) steady(ctx context.Context) (_ context.Context, done func()) {
+	return context.WithoutCancel(ctx), process.WarnIfCutShort(fmt.Sprintf("%s is %v", o, published.ErrHalf))
+}
+
+// halfPublished adds to an error what has become of the output. It wraps a signal too, which would else hide it.
+func (o output) halfPublished(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		err = fmt.Errorf("%w: %w", context.Cause(ctx), err)
+	}
+	return fmt.Errorf("%w\n%s is %w", err, o, published.ErrHalf)
 }
 
 // readManifest returns nil if there is none. An empty file is a copy's mark, which stays until a result is whole.
 func (o output) readManifest(ctx context.Context) (*manifest, error) {
 	file := o.Join(published.PublishingName)
-	r, err := file.Open(ctx)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
+	m, id, err := readJSON[manifest](ctx, file)
+	if m == nil {
 		return nil, err
 	}
-	defer func() { _ = r.Close() }()
-	m := new(manifest)
-	err = json.NewDecoder(r).Decode(m)
-	if err == io.EOF {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", file, err)
-	}
+	m.id = id
 	for _, name := range slices.AppendSeq(slices.Clone(m.Stale), maps.Keys(m.Files)) {
-		if !o.Holds(o.Join(name)) || o.Join(name) == o.Path {
-			return nil, fmt.Errorf("%s names %q, which is not in its folder", file, name)
+		if err := o.checkName(name, file); err != nil {
+			return nil, err
 		}
 	}
 	return m, nil

@@ -66,7 +66,8 @@ func (o *oldResult) addFolder(ctx context.Context, dir fs.Entry) ([]fs.Entry, er
 	}
 	entries = slices.DeleteFunc(entries, func(e fs.Entry) bool {
 		_, isStage := published.CopyWork.Owner(e.Name)
-		return isStage || isPhantom(ctx, e)
+		isClaim := name == "." && published.IsInnerWork(e.Name) && e.Path.IsObjectStore()
+		return isStage || isClaim || isPhantom(ctx, e)
 	})
 	hasParts := slices.ContainsFunc(entries, func(e fs.Entry) bool { return isStandard(e.Name) })
 	for _, entry := range entries {

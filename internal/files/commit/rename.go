@@ -33,14 +33,8 @@ func Begin(ctx context.Context, target fs.Path, overwrite bool, reap Reaper) (*R
 		return nil, conf.Errorf("the output cannot be the root folder %s", target)
 	}
 	stage, err := claimStage(ctx, target)
-	if errors.Is(err, storage.ErrHeld) {
-		return nil, taken("another run is writing %s: %w", target, err)
-	}
 	if err != nil {
-		if refusal := Check(ctx, target, overwrite); errors.Is(refusal, ErrTaken) {
-			return nil, refusal
-		}
-		return nil, fmt.Errorf("cannot write the output %s: %w", target, err)
+		return nil, claimFailure(ctx, target, overwrite, err)
 	}
 	r := &Renamer{Stage: stage, target: target, overwrite: overwrite}
 	if err := r.prepare(ctx, reap); err != nil {
@@ -48,6 +42,21 @@ func Begin(ctx context.Context, target fs.Path, overwrite bool, reap Reaper) (*R
 		return nil, err
 	}
 	return r, nil
+}
+
+// claimFailure says why target could not be claimed.
+func claimFailure(ctx context.Context, target fs.Path, overwrite bool, err error) error {
+	if errors.Is(err, storage.ErrHeld) {
+		return taken("another run is writing %s: %w", target, err)
+	}
+	if refusal := Check(ctx, target, overwrite); errors.Is(refusal, ErrTaken) {
+		return refusal
+	}
+	return fmt.Errorf("cannot write the output %s: %w", target, err)
+}
+
+func notHeld(target fs.Path, err error) error {
+	return fmt.Errorf("this run no longer holds the output %s: %w", target, err)
 }
 
 func (r *Renamer) prepare(ctx context.Context, reap Reaper) (err error) {
@@ -92,7 +101,7 @@ func (r *Renamer) Ready(ctx context.Context) (err error) {
 		return err
 	}
 	if err := r.claim.Check(ctx); err != nil {
-		return fmt.Errorf("this run no longer holds the output %s: %w", r.target, err)
+		return notHeld(r.target, err)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func claimStage(ctx context.Context, target fs.Path) (*Stage, error) {
 	if err := target.Dir().MkdirAll(ctx); err != nil {
 		return nil, err
 	}
-	claim, err := storage.TakeClaim(ctx, published.Work(target, published.LockWork))
+	claim, err := published.Claim(ctx, target)
 	if err != nil {
 		return nil, err
 	}

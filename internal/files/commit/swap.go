@@ -143,7 +143,7 @@ func Restore(ctx context.Context, target fs.Path) {
 	}
 	ctx, release := storage.CleanUpContext(ctx)
 	defer release()
-	claim, err := storage.TakeClaim(ctx, published.Work(target, published.LockWork))
+	claim, err := published.Claim(ctx, target)
 	if err != nil {
 		return
 	}

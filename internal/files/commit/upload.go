@@ -3,11 +3,14 @@ package commit
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,11 +24,13 @@ import (
 // An Uploader is the Committer of an object store. Attempts upload their files under their final names and leave
 // them incomplete, so that nobody sees them. Publish completes them, as a manifest lays down.
 //
-// For an output folder named out, it keeps these objects:
+// For an output folder named out, it keeps these objects, all inside it, since the user's rights may end there:
 //
-//	.out.gomr-lock              the claim
-//	.out.gomr-tmp/_/_/_/_/NAME  an empty note that an upload to out/NAME may exist
-//	out/_PUBLISHING             the manifest, while Publish is at work
+//	out/.gomr-lock/_TICKET  the claim
+//	out/.gomr-tmp/_RUN.N    a note for each upload
+//	out/_PUBLISHING         the manifest, while Publish is at work
+//
+// All that it does to the output, and to what other runs have left, is behind the fence of its claim.
 type Uploader struct {
 	// Scratch is a folder elsewhere for what attempts' programs write. The caller sets it before the first attempt.
 	Scratch fs.Path
@@ -33,80 +38,61 @@ type Uploader struct {
 	output    output
 	claim     storage.Claim
 	overwrite bool
-	begun     bool // the manifest may have been written
+	fence     storage.Fence // from Ready on
+	published bool
+	halfDone  bool // a manifest needs the uploads
 
 	mu       sync.Mutex
 	manifest manifest
+	notes    []note
 }
 
-// An output is a folder on an object store.
-type output struct {
-	fs.Path
-	store storage.ObjectStore
-}
-
-func outputAt(target fs.Path) output {
-	store, _, _ := fs.As[storage.ObjectStore](target)
-	return output{target.Unwrapped(), store}
-}
-
-// notes holds the names of a run's uploads. A server may be unable to list them by their folder.
-func (o output) notes() fs.Path {
-	return published.Work(o.Path, published.StageWork).Join(hidingFolders, hidingFolders)
-}
-
-// inParallel calls do for each item, and returns the first error.
-func inParallel[T any](items []T, do func(T) error) error {
-	var group errgroup.Group
-	group.SetLimit(storage.RequestsAtOnce)
-	for _, item := range items {
-		group.Go(func() error { return do(item) })
-	}
-	return group.Wait()
-}
-
-// abortUploads drops all that a run has left incomplete.
-func (o output) abortUploads(ctx context.Context) error {
-	names, err := o.store.ListAll(ctx, o.notes().Name)
-	if err != nil || len(names) == 0 {
-		return err
-	}
-	if err := inParallel(names, func(name string) error {
-		return o.store.AbortStaged(ctx, o.Join(name).Name)
-	}); err != nil {
-		return err
-	}
-	return published.Work(o.Path, published.StageWork).RemoveAll(ctx)
-}
-
-// BeginUploads is Begin for a target on an object store.
-func BeginUploads(ctx context.Context, target fs.Path, overwrite bool) (*Uploader, error) {
+// BeginUploads is Begin for a target on an object store. Job is any text that a rerun of the command gives again. What
+// a killed run of it has left half published is finished, and may then be replaced.
+func BeginUploads(ctx context.Context, target fs.Path, job string, overwrite bool) (*Uploader, error) {
 	out := outputAt(target)
 	if out.Dir() == out.Path {
 		return nil, conf.Errorf("the output cannot be the root folder %s", target)
 	}
-	claim, err := storage.TakeClaim(ctx, published.Work(out.Path, published.LockWork))
-	if errors.Is(err, storage.ErrHeld) {
-		return nil, taken("another run is writing %s: %w", target, err)
-	}
+	claim, err := published.Claim(ctx, out.Path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the output %s: %w", target, err)
+		return nil, claimFailure(ctx, target, overwrite, err)
 	}
-	err = out.settle(ctx)
-	if err == nil {
-		_, err = inspect(ctx, target, overwrite)
-	}
-	if err != nil {
-		tidying, release := storage.CleanUpContext(ctx)
-		defer release()
-		_ = claim.Release(tidying) // else it lapses
+	u := &Uploader{output: out, claim: claim, overwrite: overwrite}
+	u.manifest = manifest{Run: newRun(), Job: digest(job, overwrite), Files: map[string]storage.Upload{}}
+	if err := u.prepare(ctx, target); err != nil {
+		_ = u.Close(ctx) // else the claim lapses
 		return nil, err
 	}
-	return &Uploader{
-		output: out, claim: claim, overwrite: overwrite, manifest: manifest{
-			Run: newRun(), Files: map[string]storage.Upload{},
-		},
-	}, nil
+	return u, nil
+}
+
+// CheckUploads is Check for BeginUploads.
+func CheckUploads(ctx context.Context, target fs.Path, job string, overwrite bool) error {
+	dead, err := outputAt(target).readManifest(ctx)
+	if err == nil {
+		_, err = inspect(ctx, target, overwrite || dead.isFrom(digest(job, overwrite)))
+	}
+	return err
+}
+
+// digest keeps any secret in a command out of the manifest.
+func digest(job string, overwrite bool) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendln(nil, job, overwrite)))
+}
+
+func (u *Uploader) prepare(ctx context.Context, target fs.Path) error {
+	fence, err := storage.NewFence(ctx, u.claim)
+	if err != nil {
+		return err
+	}
+	dead, err := u.output.settle(storage.WithFence(ctx, fence))
+	if err != nil {
+		return fmt.Errorf("clear up after an earlier run: %w", err)
+	}
+	u.overwrite = u.overwrite || dead.isFrom(u.manifest.Job)
+	_, err = inspect(ctx, target, u.overwrite)
+	return err
 }
 
 // NewAttempt returns an attempt that uploads under the final names, and completes nothing.
@@ -114,20 +100,18 @@ func (u *Uploader) NewAttempt(id string) Attempt {
 	return &uploadAttempt{result: u, folder: u.Scratch.Join(id), files: map[string]storage.StagedWriter{}}
 }
 
+// stage starts an upload, unless the claim is known to be lost.
 func (u *Uploader) stage(ctx context.Context, name string) (storage.StagedWriter, error) {
-	if err := overwriteFile(ctx, u.output.notes().Join(name), nil); err != nil {
-		return nil, err
+	if _, err := storage.NewFence(ctx, u.claim); err != nil {
+		return nil, notHeld(u.output.Path, err)
 	}
-	return u.output.store.Stage(ctx, u.output.Join(name).Name, u.manifest.Run)
-}
-
-func overwriteFile(ctx context.Context, p fs.Path, content []byte) error {
-	w, err := storage.Overwrite(ctx, p)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(content)
-	return cmp.Or(err, w.Close())
+	return u.output.store.Stage(ctx, u.output.Join(name).Name, u.manifest.Run, func(ctx context.Context, id string) error {
+		u.mu.Lock()
+		n := note{File: name, Upload: id, name: fmt.Sprint("_", u.manifest.Run, ".", len(u.notes))}
+		u.notes = append(u.notes, n)
+		u.mu.Unlock()
+		return u.output.writeNote(ctx, n)
+	})
 }
 
 func (u *Uploader) add(name string, upload storage.Upload) error {
@@ -176,58 +160,79 @@ func (u *Uploader) Seal(_ context.Context, marked bool) error {
 	return nil
 }
 
-// Ready also notes in the manifest what must go of the old result.
-func (u *Uploader) Ready(ctx context.Context) error {
-	out, files := u.output, u.manifest.Files
-	err := inParallel(slices.Collect(maps.Keys(files)), func(name string) error {
-		return out.store.CheckStaged(ctx, out.Join(name).Name, files[name])
+// Ready also notes in the manifest what must go of the old result. What it sees holds for as long as its fence does.
+func (u *Uploader) Ready(ctx context.Context) (err error) {
+	out, m := u.output, &u.manifest
+	if err = u.claim.Check(ctx); err == nil {
+		u.fence, err = storage.NewFence(ctx, u.claim)
+	}
+	if err != nil {
+		return notHeld(out.Path, err)
+	}
+	names := slices.Collect(maps.Keys(m.Files))
+	err = inParallel(names, func(name string) error {
+		err := out.store.CheckStaged(ctx, out.Join(name).Name, m.Files[name])
+		if errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("publish %s: %w", out.Join(name), errUploadLost)
+		}
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	old, err := inspect(ctx, out.Path, u.overwrite)
-	if err != nil {
-		return err
-	}
 	if old != nil {
-		u.manifest.Stale, u.manifest.OldMarked = old.staleNames(slices.Collect(maps.Keys(files))), old.finished
-		u.manifest.OldHalfCopied = old.halfCopied
+		m.Stale, m.OldMarked, m.OldHalfCopied = old.staleNames(names), old.finished, old.halfCopied
+		m.id = old.entries[published.PublishingName].ID
 	}
-	if err := u.claim.Check(ctx); err != nil {
-		return fmt.Errorf("this run no longer holds the output %s: %w", out, err)
-	}
-	return nil
+	return err
 }
 
-// Publish writes the manifest and carries it out. After an error the output may be half published.
+// Publish writes the manifest and carries it out, whether or not ctx ends. After an error the output may be half
+// published, and the error then says so.
 func (u *Uploader) Publish(ctx context.Context) error {
-	ctx, release := storage.CleanUpContext(ctx)
-	defer release()
-	u.begun = true
-	if err := u.manifest.write(ctx, u.output); err != nil {
-		return err
+	steady, done := u.output.steady(storage.WithFence(ctx, u.fence))
+	defer done()
+	err := u.manifest.write(steady, u.output)
+	if err == nil {
+		err = u.manifest.carryOut(steady, u.output)
 	}
-	if err := u.manifest.carryOut(ctx, u.output); err != nil {
-		return fmt.Errorf("%w\n%s is half published; the next run onto it finishes or undoes that", err, u.output)
+	if err == nil {
+		u.published = true
+		return nil
 	}
-	return nil
+	// The manifest may never have arrived, or another run may have finished it.
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	stored, unknown := u.output.readManifest(brief)
+	u.halfDone = unknown != nil || stored != nil && stored.Run == u.manifest.Run
+	if u.halfDone {
+		return u.output.halfPublished(ctx, err)
+	}
+	return err
 }
 
-// Close aborts the uploads, unless a manifest still needs them.
+// Close aborts the run's uploads, unless a manifest still needs them. Being its own, they need no claim.
 func (u *Uploader) Close(ctx context.Context) (err error) {
 	ctx, release := storage.CleanUpContext(ctx)
 	defer release()
-	needed := false
-	if u.begun {
-		needed, err = u.output.Join(published.PublishingName).Exists(ctx)
-	}
-	if err == nil && !needed {
-		err = u.claim.Check(ctx) // or the uploads are those of the run that has taken over
-	}
-	if err == nil && !needed {
-		err = u.output.abortUploads(ctx)
+	if !u.halfDone {
+		err = u.output.dropUploads(ctx, u.ownNotes())
 	}
 	return errors.Join(err, u.claim.Release(ctx))
+}
+
+// ownNotes leaves the upload out of a note if that has been completed.
+func (u *Uploader) ownNotes() (notes []*note) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, n := range u.notes {
+		if u.published && n.Upload == u.manifest.Files[n.File].ID {
+			n.Upload = ""
+		}
+		notes = append(notes, &n)
+	}
+	return notes
 }
 
 type uploadAttempt struct {
@@ -271,5 +276,5 @@ func (a *uploadAttempt) Commit(ctx context.Context) error {
 	return a.result.Adopt(ctx, a.folder)
 }
 
-// Abort leaves the closed files to Close, since another attempt may be uploading to the same names.
+// Abort leaves the closed files to Close.
 func (*uploadAttempt) Abort(context.Context) {}

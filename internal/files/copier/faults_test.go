@@ -144,6 +144,18 @@ func (f *faultyStore) Overwrite(ctx context.Context, name string) (fs.Writer, er
 	return f.newWriter(name, func() (fs.Writer, error) { return f.ObjectStore.Overwrite(ctx, name) })
 }
 
+func (f *faultyStore) Put(ctx context.Context, name string, content []byte, old string) (id string, err error) {
+	err = f.change(name, func() error {
+		id, err = f.ObjectStore.Put(ctx, name, content, old)
+		return err
+	})
+	return id, err
+}
+
+func (f *faultyStore) Delete(ctx context.Context, dir string, files ...fs.Info) error {
+	return f.change(path.Join(dir, files[0].Name), func() error { return f.ObjectStore.Delete(ctx, dir, files...) })
+}
+
 type faultyRenamer struct{ *faultyFS }
 
 func (f *faultyRenamer) Mkdir(ctx context.Context, name string) error {

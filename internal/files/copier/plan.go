@@ -111,7 +111,7 @@ func (p *Plan) survey(ctx context.Context, sources []Source) {
 		}
 		if p.kindOf(o.tree) == folder {
 			var err error
-			o.tree, err = p.sourceWalker(o).Tree(ctx, source.Entry)
+			o.tree, err = p.sourceWalker(ctx, o).Tree(ctx, source.Entry)
 			if err != nil {
 				p.Refusals = append(p.Refusals, err)
 				continue
@@ -121,7 +121,7 @@ func (p *Plan) survey(ctx context.Context, sources []Source) {
 	}
 }
 
-func (p *Plan) sourceWalker(o *origin) fs.Walker {
+func (p *Plan) sourceWalker(ctx context.Context, o *origin) fs.Walker {
 	w := fs.Walker{Follow: p.Follow, Parallel: true}
 	if !p.Exact {
 		w.List = ListData
@@ -130,6 +130,12 @@ func (p *Plan) sourceWalker(o *origin) fs.Walker {
 		if p.isSpecial(n) && p.Scratch == 0 {
 			return blame(o.shownOf(n), errSpecialFile)
 		}
+		return nil
+	}
+	w.Leave = func(dir *fs.Node) error {
+		dir.Children = slices.DeleteFunc(dir.Children, func(n *fs.Node) bool {
+			return len(n.Children) == 0 && published.IsOnlyClaimed(ctx, n.Entry)
+		})
 		return nil
 	}
 	w.Failed = func(n *fs.Node, err error) error { return blame(o.shownOf(n), err) }

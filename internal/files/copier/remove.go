@@ -2,11 +2,14 @@ package copier
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
+	"path"
 	"slices"
 
 	"gomr/internal/files/commit/published"
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -35,30 +38,44 @@ func (r *run) deleteFrom(dir *step) error {
 	failures := make([]error, len(spare))
 	g := r.newGroup()
 	for i, old := range spare {
-		g.do(func() { r.requests.in(func() { failures[i] = blame(r.shown(old.Path), r.delete(old, st)) }) })
+		g.do(func() { r.requests.in(func() { failures[i] = blame(r.shown(old.Path), r.delete(dir, old, st)) }) })
 	}
 	g.wait()
 	if r.onObjectStore && len(dir.entries) == 0 { // it would go with its last entry
-		failures = append(failures, dir.target.MkdirAll(r.ctx))
+		failures = append(failures, dir.target.MkdirAll(r.fenced(dir)))
 	}
 	return cmp.Or(cmp.Or(failures...), r.flush(dir.target))
 }
 
 // delete moves a folder out of sight first, since a result that is half gone could still have its _SUCCESS.
-func (r *run) delete(old fs.Entry, st *stage) (err error) {
+func (r *run) delete(dir *step, old fs.Entry, st *stage) (err error) {
+	if published.IsOnlyClaimed(r.ctx, old) {
+		return nil
+	}
+	if err := r.prepare(dir); err != nil {
+		return err
+	}
 	if old.Dir && !old.Link && r.staged {
 		if _, err := st.newName(); err != nil {
 			return err
 		}
 		err = st.takeAndRemove(old.Path)
 	} else {
-		err = old.Path.RemoveAll(r.ctx)
+		err = remove(r.fenced(dir), old)
 	}
 	if err != nil {
 		return err
 	}
 	r.deleted.Add(1)
 	return DropChecksum(r.ctx, old.Path)
+}
+
+// remove is RemoveAll that spares an object store the search for what the entry is.
+func remove(ctx context.Context, old fs.Entry) error {
+	if store, name, ok := fs.As[storage.ObjectStore](old.Path); ok && !old.Dir {
+		return store.Delete(ctx, path.Dir(name), fs.Info{Name: path.Base(name), ID: old.ID})
+	}
+	return old.Path.RemoveAll(ctx)
 }
 
 var errChangedSource = errors.New("it changed while it was copied, and so was not deleted")

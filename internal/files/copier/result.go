@@ -22,10 +22,13 @@ type result struct {
 
 	// These are for one that is changed in place.
 	changed   bool
-	hadMark   bool // an earlier job or copy has left it half published
+	hadMark   bool     // an earlier job or copy has left it half published
+	mark      fs.Entry // its _PUBLISHING, with the ID that was last seen
 	begin     sync.Once
 	beginErr  error
+	marked    bool          // this copy has made it half published
 	claim     storage.Claim // nil where none can be had
+	fence     storage.Fence // of that
 	withholds bool          // its copy is not the source's whole result, and gets no _SUCCESS
 }
 
@@ -55,8 +58,11 @@ func (p *Plan) planResults(s *step) {
 
 func (p *Plan) planResult(s *step) {
 	r := s.result
-	r.hadMark = s.hasSpare(published.PublishingName)
-	s.spare = slices.DeleteFunc(s.spare, func(e fs.Entry) bool { return e.Name == published.PublishingName })
+	r.mark = fs.Entry{Path: s.target.Join(published.PublishingName)}
+	if i := slices.IndexFunc(s.spare, func(e fs.Entry) bool { return e.Name == published.PublishingName }); i >= 0 {
+		r.hadMark, r.mark.ID = true, s.spare[i].ID
+		s.spare = slices.Delete(s.spare, i, i+1)
+	}
 	isResult := r.hadMark || r.success.old != nil
 	mixed, extra := p.obstacles(s)
 	isUntouched := !r.hadMark && !p.changes(s)
@@ -142,7 +148,8 @@ func (p *Plan) obstacles(dir *step) (mixed, extra error) {
 
 var errTargetChanged = errors.New("a job or another copy has written it meanwhile; try again")
 
-// prepare must come before any change in a folder. It takes _SUCCESS out of every result that holds the folder.
+// prepare must come before any change in a folder. It takes _SUCCESS out of every result that holds the folder, and
+// fails if the claim on one of them may have lapsed.
 func (r *run) prepare(dir *step) error {
 	if dir == nil {
 		return nil
@@ -151,13 +158,28 @@ func (r *run) prepare(dir *step) error {
 		return err
 	}
 	dir.result.begin.Do(func() { dir.result.beginErr = blame(r.shown(dir.target), r.beginResult(dir)) })
-	return dir.result.beginErr
+	if dir.result.beginErr != nil || dir.result.fence == nil {
+		return dir.result.beginErr
+	}
+	return blame(r.shown(dir.target), dir.result.fence())
+}
+
+// fenced returns the context for changes in a folder that has been prepared. An object store checks its fences again
+// before each request.
+func (r *run) fenced(dir *step) context.Context {
+	ctx := r.ctx
+	for ; dir != nil; dir = dir.parent {
+		if dir.result != nil && dir.result.fence != nil {
+			ctx = storage.WithFence(ctx, dir.result.fence)
+		}
+	}
+	return ctx
 }
 
 func (r *run) beginResult(dir *step) error {
-	success, mark := dir.target.Join(published.SuccessName), dir.target.Join(published.PublishingName)
+	success := dir.target.Join(published.SuccessName)
 	if dir.result.success == nil {
-		return cmp.Or(success.RemoveAll(r.ctx), DropChecksum(r.ctx, success), r.flush(dir.target))
+		return cmp.Or(success.RemoveAll(r.fenced(dir)), DropChecksum(r.ctx, success), r.flush(dir.target))
 	}
 	if err := r.claim(dir); err != nil {
 		return err
@@ -168,31 +190,39 @@ func (r *run) beginResult(dir *step) error {
 	if err := r.checkUnchanged(dir); err != nil {
 		return err
 	}
-	if err := r.writeMark(mark); err != nil {
+	ctx := r.fenced(dir)
+	if err := storage.CheckFences(ctx); err != nil {
 		return err
 	}
-	if dir.result.success.old != nil {
-		if err := success.RemoveAll(r.ctx); err != nil {
+	if err := r.writeMark(ctx, &dir.result.mark); err != nil {
+		return err
+	}
+	dir.result.marked = true
+	if old := dir.result.success.old; old != nil {
+		if err := remove(ctx, *old); err != nil {
 			return err
 		}
 	}
 	return r.flush(dir.target)
 }
 
-// claim keeps jobs and other copies away from a result. Whoever may not write beside it cannot start a job there
+// claim keeps jobs and other copies away from a result. Whoever may not write the claim cannot start a job there
 // either.
 func (r *run) claim(dir *step) error {
 	if dir.target == dir.target.Dir() {
 		return nil
 	}
-	claim, err := storage.TakeClaim(r.ctx, published.Work(dir.target, published.LockWork))
+	claim, err := published.Claim(r.ctx, dir.target)
 	switch {
 	case errors.Is(err, storage.ErrHeld):
 		return fmt.Errorf("another run is writing it: %s", err) //nolint:errorlint // the lock's path is part of the text
 	case errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, errors.ErrUnsupported):
 		return nil
+	case err != nil:
+		return err
 	}
 	dir.result.claim = claim
+	dir.result.fence, err = storage.NewFence(r.ctx, claim)
 	return err
 }
 
@@ -228,11 +258,18 @@ func (r *run) checkUnchanged(dir *step) error {
 }
 
 // writeMark leaves an empty mark, by which a job knows that there is no manifest to carry out.
-func (r *run) writeMark(mark fs.Path) error {
-	if err := mark.RemoveAll(r.ctx); err != nil && !r.onObjectStore {
+func (r *run) writeMark(ctx context.Context, mark *fs.Entry) (err error) {
+	if store, name, ok := fs.As[storage.ObjectStore](mark.Path); ok {
+		mark.ID, err = store.Put(ctx, name, nil, mark.ID)
+		if errors.Is(err, os.ErrExist) {
+			return errTargetChanged
+		}
 		return err
 	}
-	w, err := r.create(mark, 0, true)
+	if err := mark.Path.RemoveAll(ctx); err != nil {
+		return err
+	}
+	w, err := mark.Path.Create(ctx)
 	if err != nil {
 		return err
 	}
@@ -248,7 +285,7 @@ func (r *run) makeMarkedFolder(dir *step) error {
 	}
 	err = r.mkdir(dir, staged)
 	if err == nil {
-		err = cmp.Or(r.writeMark(staged.Join(published.PublishingName)), r.flush(staged))
+		err = cmp.Or(r.writeMark(r.ctx, &fs.Entry{Path: staged.Join(published.PublishingName)}), r.flush(staged))
 	}
 	if err == nil {
 		err = staged.Rename(r.ctx, dir.target)
@@ -256,6 +293,7 @@ func (r *run) makeMarkedFolder(dir *step) error {
 	if err != nil {
 		st.discard(staged)
 	}
+	dir.result.marked = err == nil
 	return err
 }
 
@@ -268,7 +306,7 @@ func (r *run) endResult(dir *step) error {
 	if dir.incomplete.Load() {
 		return nil
 	}
-	if claim := dir.result.claim; claim != nil {
+	if claim := dir.result.claim; claim != nil { // a fence does not notice at once that the claim was removed
 		if err := claim.Check(r.ctx); err != nil {
 			return err
 		}
@@ -282,7 +320,12 @@ func (r *run) endResult(dir *step) error {
 	if dir.incomplete.Load() {
 		return nil
 	}
-	return dir.target.Join(published.PublishingName).RemoveAll(r.ctx)
+	if err := r.prepare(dir); err != nil {
+		return err
+	}
+	err := remove(r.fenced(dir), dir.result.mark)
+	dir.result.marked = err != nil
+	return err
 }
 
 func (res *result) release(ctx context.Context) error {

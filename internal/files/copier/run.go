@@ -75,13 +75,18 @@ func (p *Plan) Run(ctx context.Context) Report {
 	return report
 }
 
+var errHalfPublished = errors.New("this copy has left it half published; distcp -update finishes it")
+
 func (p *Plan) report() Report {
-	report := Report{Failures: slices.Clone(p.Refusals), Warnings: p.warnings}
+	report := Report{Failures: slices.Clone(p.Refusals), Warnings: slices.Clone(p.warnings)}
 	reported := map[error]bool{} // a folder's trouble is that of all its entries
 	for s := range p.top.all() {
 		if s.err != nil && !reported[s.err] {
 			reported[s.err] = true
 			report.Failures = append(report.Failures, s.err)
+		}
+		if s.result != nil && s.result.marked {
+			report.Warnings = append(report.Warnings, blame(p.shown(s.target), errHalfPublished))
 		}
 		switch {
 		case s.kind == folder:
@@ -222,7 +227,11 @@ func (r *run) makeFolder(dir *step) (err error) {
 
 // makeParents makes the folders that hold the target, and makes them durable.
 func (r *run) makeParents(dir fs.Path) error {
-	if found, err := dir.Exists(r.ctx); found || err != nil {
+	found, err := dir.Exists(r.ctx)
+	if r.onObjectStore && errors.Is(err, os.ErrPermission) { // the user's rights may begin at the target
+		return nil
+	}
+	if found || err != nil {
 		return err
 	}
 	if !r.staged {
@@ -295,7 +304,7 @@ func (r *run) publish(batch []*step) {
 	ready := len(built) > 0 && r.checkAll(built, r.getReady(batch[0].parent))
 	r.requests.in(func() {
 		for _, s := range built {
-			if ready && r.check(s, r.moveIn(s)) {
+			if ready && r.check(s, r.prepare(s.parent)) && r.check(s, r.moveIn(s)) {
 				s.setDone()
 			}
 		}

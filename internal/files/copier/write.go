@@ -74,7 +74,7 @@ func (r *run) isInFailedFolder(s *step) bool {
 
 // mkdir makes a step's folder. One whose permissions are to be kept is closed to others from the start.
 func (r *run) mkdir(dir *step, at fs.Path) error {
-	if err := at.Mkdir(r.ctx); err != nil {
+	if err := at.Mkdir(r.fenced(dir.parent)); err != nil {
 		// Another copy may be filling the same new folder.
 		if info, statErr := at.Stat(r.ctx); at != dir.target || statErr != nil || !info.Dir || info.Link {
 			return err
@@ -96,7 +96,7 @@ func (r *run) writeFile(s *step) error {
 	}
 	// In a new folder there is nothing to ask the store about first.
 	replace := s.old != nil || s.parent.old == nil && s.parent != r.top || r.Existing == Update || r.Existing == Replace
-	w, err := r.create(s.built, blockSize, replace)
+	w, err := r.create(r.fenced(s.parent), s.built, blockSize, replace)
 	if errors.Is(err, os.ErrNotExist) && r.staged {
 		return errEvicted
 	}
@@ -104,6 +104,9 @@ func (r *run) writeFile(s *step) error {
 		return err
 	}
 	defer w.Abort()
+	if sized, ok := w.(storage.Presizer); ok && s.source.Size > 0 {
+		sized.Expect(s.source.Size)
+	}
 	var to io.Writer = w
 	if r.Filter != nil {
 		to = r.Filter(w)
@@ -126,14 +129,14 @@ func (r *run) writeFile(s *step) error {
 }
 
 // create starts a file. Only on an object store can it replace one.
-func (r *run) create(p fs.Path, blockSize int64, replace bool) (fs.Writer, error) {
+func (r *run) create(ctx context.Context, p fs.Path, blockSize int64, replace bool) (fs.Writer, error) {
 	if r.onObjectStore && replace {
-		return storage.Overwrite(r.ctx, p)
+		return storage.Overwrite(ctx, p)
 	}
 	if system, name, ok := fs.As[storage.Replicas](p); ok && blockSize > 0 {
-		return system.CreateWith(r.ctx, name, blockSize)
+		return system.CreateWith(ctx, name, blockSize)
 	}
-	return p.Create(r.ctx)
+	return p.Create(ctx)
 }
 
 func (r *run) close(w fs.Writer) error {

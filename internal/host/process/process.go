@@ -55,12 +55,15 @@ func ParseTicket(name string) Process {
 const (
 	// HeartbeatEvery is how often the holder of a claim on a server shows life.
 	HeartbeatEvery = 10 * time.Second
-	// lifetime is how long a claim outlives its last heartbeat, if its holder cannot be seen from here.
-	lifetime = time.Minute
+	// Lifetime is how long a claim outlives its last heartbeat, if its holder cannot be seen from here.
+	Lifetime = time.Minute
 )
 
 // CheckGone says why the holder of a claim still counts after such a silence, if it does.
-func (p Process) CheckGone(silence time.Duration) error {
+func (p Process) CheckGone(silence time.Duration) error { return p.CheckLapsed(silence, Lifetime) }
+
+// CheckLapsed is CheckGone for a claim with a lifetime of its own.
+func (p Process) CheckLapsed(silence, lifetime time.Duration) error {
 	switch running, known := p.running(); {
 	case running:
 		return errors.New(p.String())

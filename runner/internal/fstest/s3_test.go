@@ -31,7 +31,7 @@ func TestS3(t *testing.T) {
 	Run(t, func(t *testing.T) fs.Path { return s3Dir(t, server) }, server.Keys()...)
 
 	t.Run("odd names", func(t *testing.T) {
-		dir, names := s3Dir(t, server), []string{"50%25", "a b", "a+b", "dt=1&x?#", "温度"}
+		dir, names := s3Dir(t, server), []string{"50%25", "a b", "a+b", "c\x01\r\x1b", "dt=1&x?#", "温度"}
 		for _, name := range names {
 			Put(t, dir.Join(name, name), []byte(name))
 			WantNames(t, dir.Join(name), name)
@@ -79,6 +79,17 @@ func TestS3(t *testing.T) {
 		Put(t, p, []byte("first"))
 		WantErr(t, late.Close(), os.ErrExist)
 		WantFile(t, p, []byte("first"))
+	})
+
+	t.Run("checksums and storage classes", func(t *testing.T) {
+		for _, algorithm := range []string{"CRC32", "CRC32C", "SHA1", "SHA256"} {
+			dir := s3Dir(t, server, "fs.s3a.create.checksum.algorithm", algorithm, "fs.s3a.multipart.size", "5m",
+				"fs.s3a.create.storage.class", "reduced_redundancy")
+			for name, data := range map[string][]byte{"empty": nil, "small": Noise(10), "large": Noise(6 << 20)} {
+				Put(t, dir.Join(name), data)
+				WantFile(t, dir.Join(name), data)
+			}
+		}
 	})
 
 	t.Run("requests", func(t *testing.T) { testS3Requests(t, server) })

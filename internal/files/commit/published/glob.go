@@ -16,7 +16,11 @@ import (
 // A wildcard never leads into unpublished files. It matches one of gomr's working names only at the end of the
 // pattern, and only if that starts with a dot.
 func Glob(ctx context.Context, pattern fs.Path) ([]fs.Entry, error) {
-	return fs.Globber{Wildcard: listMatches, Name: findName}.Glob(ctx, pattern)
+	matches, err := fs.Globber{Wildcard: listMatches, Name: findName}.Glob(ctx, pattern)
+	if len(matches) == 1 && matches[0].Path == pattern { // it was asked for, and not listed
+		return matches, err
+	}
+	return withoutOnlyClaimed(ctx, matches), err
 }
 
 func listMatches(ctx context.Context, dir fs.Entry, w fs.Wildcard) (entries []fs.Entry, err error) {

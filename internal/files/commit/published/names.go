@@ -1,5 +1,5 @@
-// Package published is the readers' half of publishing. It names the files by which jobs and copies show how far a
-// result is, and lists folders so that no reader takes a half-published result for a whole one.
+// Package published is what jobs, copies and readers share of publishing. It claims a result, names the files that
+// show how far one is, and lists folders so that no reader takes a half-published result for a whole one.
 package published
 
 import (
@@ -30,8 +30,17 @@ const (
 	CopyWork  WorkKind = "._COPYING_" // an unfinished copy
 )
 
-// Work returns the working file or folder of the given kind that belongs to p.
-func Work(p fs.Path, kind WorkKind) fs.Path { return p.Dir().Join(workName(p.Base(), kind)) }
+// Work returns the working file or folder of the given kind that belongs to p. On an object store an output's lie
+// inside it, since a user's rights may end there.
+func Work(p fs.Path, kind WorkKind) fs.Path {
+	if IsInnerWork(string(kind)) && p.IsObjectStore() {
+		return p.Join(string(kind))
+	}
+	return p.Dir().Join(workName(p.Base(), kind))
+}
+
+// IsInnerWork reports whether name is that of a working folder inside an output on an object store.
+func IsInnerWork(name string) bool { return name == string(LockWork) || name == string(StageWork) }
 
 func workName(name string, kind WorkKind) string {
 	if len(name) > 200 { // a name may have 255 bytes

@@ -5,27 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
-	"os"
-	"strings"
-	"sync/atomic"
-	"syscall"
-	"time"
-
-	"gomr/internal/files/storage"
+	"regexp"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 // client connects on its first call that succeeds.
@@ -35,156 +24,104 @@ func (b *bucket) client(ctx context.Context) (*s3.Client, error) {
 	if b.connected != nil {
 		return b.connected, nil
 	}
-	options := []func(*config.LoadOptions) error{
-		config.WithHTTPClient(b.httpClient()), config.WithRegion(b.region), config.WithLogger(logging.Nop{}),
-	}
-	switch {
-	case b.anonymous:
-		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
-	case b.credentials.HasKeys():
-		keys := credentials.StaticCredentialsProvider{Value: b.credentials}
-		options = append(options, config.WithCredentialsProvider(keys))
-	}
-	shared, err := config.LoadDefaultConfig(ctx, options...)
+	shared, err := b.loadShared(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read AWS's settings: %v", err)
+		return nil, err
 	}
-	if !b.anonymous {
-		if _, err := shared.Credentials.Retrieve(ctx); err != nil {
-			return nil, fmt.Errorf("there are no credentials for S3; set %s and %s, or give the AWS SDK its own (%v)",
-				accessKey, secretKey, err)
-		}
+	shared.Credentials, err = b.login.choose(ctx, b, shared)
+	if err != nil {
+		return nil, err
 	}
-	client := s3.NewFromConfig(shared, func(o *s3.Options) {
-		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), b.pathStyle, b.retryer()
-		o.BaseEndpoint = cmp.Or(optional(b.endpoint), o.BaseEndpoint)
-		// Many servers other than AWS's refuse the checksums that it would add.
-		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-	})
-	b.connected = b.inRegion(ctx, client)
+	b.connected = s3.NewFromConfig(shared, b.configure)
 	return b.connected, nil
 }
 
-// inRegion asks AWS where the bucket is, unless a key says so. Even a refusal tells.
-func (b *bucket) inRegion(ctx context.Context, client *s3.Client) *s3.Client {
-	endpoint := aws.ToString(client.Options().BaseEndpoint)
-	isAWS := endpoint == "" || strings.Contains(endpoint, "amazonaws.com")
-	if b.region != "" || !isAWS {
-		return client
+// loadShared reads what all of AWS's SDKs take from the environment and from profiles.
+func (b *bucket) loadShared(ctx context.Context, more ...func(*config.LoadOptions) error) (aws.Config, error) {
+	shared, err := config.LoadDefaultConfig(ctx, append(more, config.WithHTTPClient(b.httpClient()),
+		config.WithRegion(b.region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))...)
+	if err != nil {
+		return shared, fmt.Errorf("cannot read AWS's settings: %v", err)
 	}
-	var region string
-	reply, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &b.name})
-	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response != nil {
-		region = refusal.Response.Header.Get("X-Amz-Bucket-Region")
-	} else if err == nil {
-		region = aws.ToString(reply.BucketRegion)
+	return shared, nil
+}
+
+func (b *bucket) configure(o *s3.Options) {
+	o.HTTPClient, o.Retryer = sender{b.throughProxy(o.HTTPClient), b}, b.retryer()
+	o.BaseEndpoint, o.UsePathStyle = cmp.Or(optional(b.endpoint), o.BaseEndpoint), b.pathStyle
+	o.DisableS3ExpressSessionAuth = aws.Bool(!b.expressSessions)
+	if b.fips {
+		o.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
 	}
-	return s3.New(client.Options(), func(o *s3.Options) { o.Region = cmp.Or(region, o.Region) })
+	if b.requesterPays {
+		o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
+	}
+	// Many servers other than AWS's refuse the checksums that it would add.
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 }
 
-func (b *bucket) httpClient() *awshttp.BuildableClient {
-	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConnsPerHost, t.ForceAttemptHTTP2, t.DisableCompression = 4*storage.RequestsAtOnce, false, true
-		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := (&net.Dialer{Timeout: min(b.timeout, 30*time.Second)}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			b.reached.Store(true)
-			return &timedConn{conn, b.timeout}, nil
-		}
-	})
-}
+// An operation is a method of s3.Client.
+type operation[In, Out any] func(*s3.Client, context.Context, *In, ...func(*s3.Options)) (*Out, error)
 
-// A timedConn fails once nothing has passed in either direction for a while.
-type timedConn struct {
-	net.Conn
-	idle time.Duration
-}
-
-func (c *timedConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.idle))
-	return c.Conn.Read(p)
-}
-
-func (c *timedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.idle))
-	return c.Conn.Write(p)
-}
-
-// pause is the wait before a retry: twice as long each time, up to ten seconds, and at random so that tasks spread out.
-func pause(tries int) time.Duration {
-	most := min(50*time.Millisecond<<min(tries, 10), 10*time.Second)
-	return most/2 + rand.N(most/2)
-}
-
-func (b *bucket) retryer() aws.Retryer {
-	delay := func(tries int, _ error) (time.Duration, error) { return pause(tries), nil }
-	judge := func(err error) aws.Ternary { return isTransient(err, &b.reached) }
-	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.RateLimiter = b.retries+1, ratelimit.None
-		o.Backoff = retry.BackoffDelayerFunc(delay)
-		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(judge)}, o.Retryables...)
-	})
-}
-
-// isTransient adds to what the SDK retries. A server that was never reached is more likely mistyped than busy.
-func isTransient(err error, reached *atomic.Bool) aws.Ternary {
+// send makes a request, and follows the bucket to its region.
+func send[In, Out any](
+	ctx context.Context, b *bucket, op operation[In, Out], request *In, options ...func(*s3.Options),
+) (*Out, error) {
+	client, err := b.client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := op(client, ctx, request, options...)
+	region := b.otherRegion(ctx, client, err)
 	switch {
-	case !reached.Load():
-		return aws.FalseTernary
-	case statusOf(err) == http.StatusTooManyRequests, codeOf(err) == "ConditionalRequestConflict",
-		errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET):
-		return aws.TrueTernary
+	case region == "":
+		return reply, err
+	case !b.crossRegion:
+		return nil, fmt.Errorf("the bucket is in the region %s, and %s is false; set %s", region, crossRegionKey, regionKey)
 	}
-	return aws.UnknownTernary
+	return op(b.moveTo(client, region), ctx, request, options...)
 }
 
-func statusOf(err error) int {
+// otherRegion returns the bucket's if a request has failed since it was for another.
+func (b *bucket) otherRegion(ctx context.Context, client *s3.Client, err error) string {
+	if status := statusOf(err); status != http.StatusMovedPermanently && status != http.StatusBadRequest {
+		return ""
+	}
+	region := regionIn(err)
+	if region == "" && !b.askedRegion.Load() { // the refusal of a HEAD may not tell, but even that of this one does
+		_, err = client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &b.address})
+		region = regionIn(err)
+		b.askedRegion.Store(region == "")
+	}
+	if region == client.Options().Region {
+		return ""
+	}
+	return region
+}
+
+func regionIn(err error) string {
 	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response != nil {
-		return refusal.HTTPStatusCode()
-	}
-	return 0
-}
-
-func codeOf(err error) string {
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		return refusal.ErrorCode()
+		return refusal.Response.Header.Get("X-Amz-Bucket-Region")
 	}
 	return ""
 }
 
-// fail gives an error the shape of a local one.
-func (b *bucket) fail(op, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if named, ok := errors.AsType[*os.PathError](err); ok {
-		err = named.Err
-	}
-	refusal, refused := errors.AsType[smithy.APIError](err)
-	switch {
-	case codeOf(err) == "NoSuchBucket":
-		err = fmt.Errorf("there is no bucket %s", b.name)
-	case statusOf(err) == http.StatusNotFound:
-		err = syscall.ENOENT
-	case statusOf(err) == http.StatusForbidden && refused:
-		err = fmt.Errorf("%w (%s)", syscall.EACCES, refusal.ErrorCode())
-	case refused:
-		err = fmt.Errorf("%s: %s", refusal.ErrorCode(), refusal.ErrorMessage())
-	case errors.Is(err, context.Canceled):
-		err = context.Canceled
-	case errors.As(err, new(*smithy.OperationError)):
-		server := cmp.Or(b.endpoint, "AWS")
-		err = fmt.Errorf("S3 at %s does not answer: %v; check %s", server, innermost(err), endpointKey)
-	}
-	return &os.PathError{Op: op, Path: b.uri + name, Err: err}
-}
+// regionalHost matches AWS's public endpoint of a region, such as s3.eu-west-1.amazonaws.com. The region is group 2.
+var regionalHost = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(//s3(?:-fips)?(?:\.dualstack)?)[.-](` + regionName + `)(\.amazonaws\.com)`)
+})
 
-func innermost(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err
+const regionName = `[a-z]{2}(?:-[a-z]+)+-\d+`
+
+// moveTo makes this and all later requests go to a region. Any endpoint but one of AWS's public ones stays.
+func (b *bucket) moveTo(client *s3.Client, region string) *s3.Client {
+	moved := s3.New(client.Options(), func(o *s3.Options) {
+		o.Region = region
+		o.BaseEndpoint = optional(regionalHost().ReplaceAllString(aws.ToString(o.BaseEndpoint), "${1}."+region+"${3}"))
+	})
+	b.connecting.Lock()
+	defer b.connecting.Unlock()
+	b.connected = moved
+	return moved
 }

@@ -13,10 +13,12 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"gomr/internal/files/commit/published"
 	"gomr/runner/fs"
 )
 
@@ -24,28 +26,26 @@ import (
 func (b *bucket) listKeys(
 	ctx context.Context, prefix, delimiter string, size int32, take func(*s3.ListObjectsV2Output) bool,
 ) error {
-	client, err := b.client(ctx)
-	if err != nil {
-		return err
-	}
 	// XML cannot carry every key, so they come encoded as in a URL.
 	request := &s3.ListObjectsV2Input{
-		Bucket: &b.name, Prefix: &prefix, Delimiter: optional(delimiter), EncodingType: types.EncodingTypeUrl,
+		Bucket: &b.address, Prefix: &prefix, Delimiter: optional(delimiter), EncodingType: types.EncodingTypeUrl,
 	}
-	pages := s3.NewListObjectsV2Paginator(client, request, func(o *s3.ListObjectsV2PaginatorOptions) { o.Limit = size })
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		if page.EncodingType == types.EncodingTypeUrl {
+	if size > 0 {
+		request.MaxKeys = &size
+	}
+	for {
+		page, err := send(ctx, b, (*s3.Client).ListObjectsV2, request)
+		if err == nil && page.EncodingType == types.EncodingTypeUrl {
 			err = decodeKeys(page)
 		}
-		if err != nil || !take(page) {
+		if err != nil || !take(page) || !aws.ToBool(page.IsTruncated) {
 			return err
 		}
+		if aws.ToString(page.NextContinuationToken) == "" {
+			return errors.New("the server cut its listing short, as one does that lacks ListObjectsV2")
+		}
+		request.ContinuationToken = page.NextContinuationToken
 	}
-	return nil
 }
 
 func decodeKeys(page *s3.ListObjectsV2Output) (failure error) {
@@ -62,9 +62,14 @@ func decodeKeys(page *s3.ListObjectsV2Output) (failure error) {
 	return failure
 }
 
+// hasKeys leaves out the working objects inside an output.
 func (b *bucket) hasKeys(ctx context.Context, prefix string) (found bool, err error) {
-	err = b.listKeys(ctx, prefix, "/", 2, func(page *s3.ListObjectsV2Output) bool {
-		found = len(page.Contents)+len(page.CommonPrefixes) > 0
+	const enough = 4
+	isData := func(folder types.CommonPrefix) bool {
+		return !published.IsInnerWork(strings.TrimSuffix(strings.TrimPrefix(*folder.Prefix, prefix), "/"))
+	}
+	err = b.listKeys(ctx, prefix, "/", enough, func(page *s3.ListObjectsV2Output) bool {
+		found = len(page.Contents) > 0 || slices.ContainsFunc(page.CommonPrefixes, isData)
 		return !found
 	})
 	return found, err

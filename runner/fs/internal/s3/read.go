@@ -46,8 +46,8 @@ type source struct {
 func (s *source) From(offset int64) (io.ReadCloser, error) {
 	b, key := s.bucket, s.bucket.customerKey
 	end := offset + s.window.Next(offset, s.info.Size)
-	reply, err := b.connected.GetObject(s.ctx, &s3.GetObjectInput{
-		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
+	reply, err := send(s.ctx, b, (*s3.Client).GetObject, &s3.GetObjectInput{
+		Bucket: &b.address, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
 		Range:                aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})

@@ -1,18 +1,16 @@
 // Package s3 is the file system of s3a:, s3: and s3n: paths.
 //
 // A folder exists if a key starts with its name and a slash. An empty one is kept by a marker: the key NAME/, or as
-// older tools write it, NAME_$folder$.
+// older tools write it, NAME_$folder$. The working objects that a run keeps inside its output do not make it exist.
 package s3
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,12 +20,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
-	"golang.org/x/sync/errgroup"
 
 	"gomr/conf"
-	"gomr/internal/files/commit/published"
 	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 	"gomr/runner/internal/hadoop/login"
@@ -50,7 +44,10 @@ type bucket struct {
 
 	connecting sync.Mutex
 	connected  *s3.Client
-	reached    atomic.Bool
+
+	// What has been learnt of the server.
+	reached, askedRegion, mayNotListParts atomic.Bool
+	writes, deletes                       conditions
 }
 
 var _ interface {
@@ -64,13 +61,20 @@ func open(c *conf.Conf, scheme, name string) (fs.FS, error) {
 		return nil, conf.Errorf("an %s: URI must not hold keys; set %s and %s", scheme, accessKey, secretKey)
 	}
 	s, err := readSettings(c, name)
-	return &bucket{settings: s, name: name, uri: scheme + "://" + name, user: sync.OnceValue(func() string {
+	if err != nil {
+		return nil, err
+	}
+	b := &bucket{settings: s, name: name, uri: scheme + "://" + name}
+	b.user = sync.OnceValue(func() string {
 		user, err := login.Current(c)
 		if err != nil {
 			return "nobody"
 		}
 		return user.ShortName()
-	})}, err
+	})
+	b.writes.lacking.Store(!s.conditional)
+	b.deletes.lacking.Store(!s.conditional)
+	return b, nil
 }
 
 func checkName(name string) error {
@@ -103,26 +107,43 @@ func (b *bucket) folderInfo(name string) fs.Info {
 	}
 }
 
+// errOutOfReach marks the refusal of a name that the user may neither read nor list.
+var errOutOfReach = errors.New("it is out of this user's reach")
+
 func (b *bucket) head(ctx context.Context, name string) (*s3.HeadObjectOutput, error) {
-	client, err := b.client(ctx)
-	if err != nil {
-		return nil, err
-	}
 	const longestKey = 1024
 	if name == "/" || len(name)-1 > longestKey {
 		return nil, syscall.ENOENT
 	}
 	key := b.customerKey
-	reply, err := client.HeadObject(ctx, &s3.HeadObjectInput{
-		Bucket: &b.name, Key: keyOf(name),
+	reply, err := send(ctx, b, (*s3.Client).HeadObject, &s3.HeadObjectInput{
+		Bucket: &b.address, Key: keyOf(name),
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
-	status := statusOf(err)
-	isTooLong := status == http.StatusBadRequest && isLongForADisk(name)
-	if status == http.StatusNotFound || isTooLong {
+	switch status := statusOf(err); {
+	case status == http.StatusNotFound, status == http.StatusBadRequest && isLongForADisk(name):
 		return nil, syscall.ENOENT
+	case status == http.StatusForbidden:
+		return nil, b.explainRefusal(ctx, name, err)
 	}
 	return reply, err
+}
+
+// explainRefusal looks for a key whose HEAD was refused. AWS says that of a missing one too, unless the user may list
+// the whole bucket.
+func (b *bucket) explainRefusal(ctx context.Context, name string, refusal error) error {
+	exists := false
+	err := b.listKeys(ctx, name[1:], "/", 1, func(page *s3.ListObjectsV2Output) bool {
+		exists = len(page.Contents) > 0 && *page.Contents[0].Key == name[1:] // it comes before all that are longer
+		return len(page.Contents)+len(page.CommonPrefixes) == 0
+	})
+	switch {
+	case statusOf(err) == http.StatusForbidden:
+		return fmt.Errorf("%w: %w", errOutOfReach, refusal)
+	case err == nil && !exists:
+		return syscall.ENOENT
+	}
+	return refusal
 }
 
 // isLongForADisk tells the names that MinIO cannot store, and calls a bad request.
@@ -158,6 +179,9 @@ func (b *bucket) stat(ctx context.Context, name string) (file fs.Info, err error
 	if _, err := b.head(ctx, name+oldMarker); err == nil {
 		return b.folderInfo(path.Base(name)), nil
 	}
+	if errors.Is(headErr, errOutOfReach) { // the user's rights begin inside the folder, and there is nothing
+		return file, syscall.ENOENT
+	}
 	return file, headErr
 }
 
@@ -178,104 +202,4 @@ func (b *bucket) MkdirAll(ctx context.Context, name string) error {
 		}
 		return b.fail("mkdir", name, err)
 	}
-}
-
-// put writes a small object. Change may add to the request.
-func (b *bucket) put(
-	ctx context.Context, name string, content []byte, change func(*s3.PutObjectInput),
-) (etag string, err error) {
-	client, err := b.client(ctx)
-	if err != nil {
-		return "", err
-	}
-	key := b.customerKey
-	request := &s3.PutObjectInput{
-		Bucket: &b.name, Key: keyOf(name), Body: bytes.NewReader(content),
-		ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
-		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
-	}
-	if change != nil {
-		change(request)
-	}
-	reply, err := client.PutObject(ctx, request)
-	if err != nil {
-		return "", err
-	}
-	return aws.ToString(reply.ETag), nil
-}
-
-func (b *bucket) Remove(ctx context.Context, name string) error {
-	info, err := b.stat(ctx, name)
-	keys := []string{name[1:]}
-	if err == nil && info.Dir {
-		var entries []fs.Info
-		entries, err = b.ListPrefix(ctx, name, "")
-		if len(entries) > 0 {
-			err = syscall.ENOTEMPTY
-		}
-		keys = append(keys, name[1:]+"/", name[1:]+oldMarker)
-	}
-	if err == nil {
-		err = b.delete(ctx, keys)
-	}
-	return b.fail("remove", name, err)
-}
-
-func (b *bucket) RemoveAll(ctx context.Context, name string) error {
-	if name == "/" {
-		return b.fail("remove", name, syscall.EINVAL)
-	}
-	// A folder that is half gone must not pass for a whole result.
-	var successes, others []string
-	err := b.listKeys(ctx, prefixOf(name), "", 0, func(page *s3.ListObjectsV2Output) bool {
-		for _, object := range page.Contents {
-			if path.Base(*object.Key) == published.SuccessName {
-				successes = append(successes, *object.Key)
-			} else {
-				others = append(others, *object.Key)
-			}
-		}
-		return true
-	})
-	if err == nil {
-		err = b.delete(ctx, successes)
-	}
-	if err == nil {
-		err = b.delete(ctx, append(others, name[1:], name[1:]+oldMarker))
-	}
-	return b.fail("remove", name, err)
-}
-
-// delete removes objects, of which any may be missing.
-func (b *bucket) delete(ctx context.Context, keys []string) error {
-	client, err := b.client(ctx)
-	if err != nil {
-		return err
-	}
-	const mostInOne = 1000
-	var requests errgroup.Group
-	requests.SetLimit(4)
-	for batch := range slices.Chunk(keys, mostInOne) {
-		requests.Go(func() error {
-			objects := make([]types.ObjectIdentifier, len(batch))
-			for i := range batch {
-				objects[i].Key = &batch[i]
-			}
-			list := &types.Delete{Objects: objects, Quiet: aws.Bool(true)}
-			request := &s3.DeleteObjectsInput{Bucket: &b.name, Delete: list}
-			reply, err := client.DeleteObjects(ctx, request, withContentMD5)
-			if err == nil && len(reply.Errors) > 0 {
-				first := reply.Errors[0]
-				reason := cmp.Or(aws.ToString(first.Message), aws.ToString(first.Code))
-				err = errors.New(aws.ToString(first.Key) + ": " + reason)
-			}
-			return err
-		})
-	}
-	return requests.Wait()
-}
-
-// withContentMD5 adds the checksum that servers other than AWS's want for a list of deletions.
-func withContentMD5(o *s3.Options) {
-	o.APIOptions = append(o.APIOptions, smithyhttp.AddContentChecksumMiddleware)
 }

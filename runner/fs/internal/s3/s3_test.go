@@ -112,6 +112,8 @@ func TestARefusedHeadIsNoMissingFile(t *testing.T) {
 		t.Error("a folder that may be listed is not seen")
 	}
 	WantErr(t, ErrOf(server.Root(t).Join("dir", "f").Stat(ctx)), os.ErrPermission)
+	server.Put("dir/g2", nil)
+	WantErr(t, ErrOf(server.Root(t).Join("dir", "g").Stat(ctx)), os.ErrNotExist) // as its listing shows
 }
 
 func TestSuccessIsRemovedFirst(t *testing.T) {
@@ -125,13 +127,33 @@ func TestSuccessIsRemovedFirst(t *testing.T) {
 	refuseOne := func(w http.ResponseWriter, _ s3test.Request, _ func(http.ResponseWriter)) {
 		_, _ = io.WriteString(w, "<DeleteResult><Error><Key>out/part-7</Key><Code>Locked</Code></Error></DeleteResult>")
 	}
-	server.InterceptNext("DeleteObjects", nil, refuseOne)
+	server.InterceptNext("DeleteObjects", refuseOne)
 	WantErr(t, out.RemoveAll(ctx), nil, "out/part-7: Locked")
 	if left := server.Objects(); left["out/_SUCCESS"] != nil || len(left) < 2 {
 		t.Errorf("%d objects are left, with the marker %v", len(left), left["out/_SUCCESS"])
 	}
 	Check(t, out.RemoveAll(ctx))
 	wantKeys(t, server, "outside")
+}
+
+func TestKeysThatXMLCannotCarry(t *testing.T) {
+	server := s3test.Start(t)
+	names := []string{"a\x01b", "c\rd", "e\uffff", "plain", "usual"}
+	for _, name := range names {
+		server.Put("dir/"+name, nil)
+	}
+	dir := server.Root(t).Join("dir")
+	WantNames(t, dir, names...)
+	Check(t, dir.RemoveAll(ctx))
+	wantKeys(t, server)
+}
+
+func TestAListingThatCannotGoOnFails(t *testing.T) {
+	server := s3test.Start(t)
+	server.Intercept(func(w http.ResponseWriter, _ s3test.Request, _ func(http.ResponseWriter)) {
+		_, _ = io.WriteString(w, "<R><IsTruncated>true</IsTruncated><Contents><Key>a</Key></Contents></R>")
+	})
+	WantOutage(t, ErrOf(server.Root(t).List(ctx)), "ListObjectsV2")
 }
 
 func TestWhatIsRetried(t *testing.T) {
@@ -219,7 +241,11 @@ func TestSettingsReachEachRequestThatNeedsThem(t *testing.T) {
 	server := s3test.Start(t)
 	key := base64.StdEncoding.EncodeToString(Noise(32))
 	p := server.Root(t, "fs.s3a.encryption.algorithm", "AES256", "fs.s3a.acl.default", "BucketOwnerFullControl",
-		"fs.s3a.bucket.data.server-side-encryption-algorithm", "SSE-C", "fs.s3a.encryption.key", key).Join("small")
+		"fs.s3a.bucket.data.server-side-encryption-algorithm", "SSE-C", "fs.s3a.encryption.key", key,
+		"fs.s3a.requester.pays.enabled", "true", "fs.s3a.create.storage.class", "glacier",
+		"fs.s3a.create.checksum.algorithm", "crc32", "fs.s3a.object.content.encoding", "gzip",
+		"fs.s3a.create.header.team", "all", "fs.s3a.bucket.data.create.header.team", "sales",
+		"fs.s3a.user.agent.prefix", "nightly").Join("small")
 	Put(t, p, []byte("a"))
 	WantFile(t, p, []byte("a"))
 	store, upload := p.FS.(storage.ObjectStore), stage(t, p.Dir().Join("staged"), []byte("a"))
@@ -237,6 +263,20 @@ func TestSettingsReachEachRequestThatNeedsThem(t *testing.T) {
 	wantHeader("X-Amz-Acl", "bucket-owner-full-control", "PutObject", "CreateMultipartUpload")
 	wantHeader("X-Amz-Server-Side-Encryption-Customer-Key", key, "PutObject", "HeadObject", "GetObject",
 		"CreateMultipartUpload", "UploadPart", "ListParts", "CompleteMultipartUpload")
+	wantHeader("X-Amz-Request-Payer", "requester", "PutObject", "HeadObject", "GetObject", "ListObjectsV2",
+		"CreateMultipartUpload", "UploadPart", "ListParts", "CompleteMultipartUpload")
+	wantHeader("X-Amz-Storage-Class", "GLACIER", "PutObject", "CreateMultipartUpload")
+	wantHeader("Content-Encoding", "gzip", "PutObject", "CreateMultipartUpload")
+	wantHeader("X-Amz-Meta-Team", "sales", "PutObject", "CreateMultipartUpload")
+	wantHeader("X-Amz-Checksum-Algorithm", "CRC32", "CreateMultipartUpload")
+	wantHeader("X-Amz-Checksum-Crc32", "6Le+Qw==", "PutObject", "UploadPart")
+	if agent := server.Requests("GetObject")[0].UserAgent(); !strings.HasPrefix(agent, "nightly aws-sdk") {
+		t.Errorf("the agent is %s", agent)
+	}
+
+	Check(t, ErrOf(store.Put(ctx, "/manifest", []byte("a"), ""))) // which the next run must be able to read
+	wantHeader("X-Amz-Storage-Class", "", "PutObject")
+	wantHeader("X-Amz-Checksum-Crc32", "6Le+Qw==", "PutObject")
 }
 
 func TestSettingsThatAreRefused(t *testing.T) {
@@ -246,7 +286,16 @@ func TestSettingsThatAreRefused(t *testing.T) {
 		"32 bytes in base64":              {"fs.s3a.encryption.algorithm", "SSE-C", "fs.s3a.encryption.key", "aGk="},
 		"or neither":                      {"fs.s3a.secret.key", ""},
 		"no Java classes":                 {"fs.s3a.aws.credentials.provider", "com.example.Provider"},
-		"no credentials":                  {"fs.s3a.access.key", "", "fs.s3a.secret.key", ""},
+		"has none; set fs.s3a.bucket.data.accesspoint.arn": {"fs.s3a.accesspoint.required", "true"},
+		"accesspoint/NAME":                   {"fs.s3a.bucket.data.accesspoint.arn", "sales"},
+		"unset one":                          {"fs.s3a.endpoint.fips", "true"},
+		"needs fs.s3a.proxy.host":            {"fs.s3a.proxy.port", "3128"},
+		"name alone":                         {"fs.s3a.proxy.host", "http://127.0.0.1"},
+		"fs.s3a.proxy.password, or neither":  {"fs.s3a.proxy.host", "127.0.0.1", "fs.s3a.proxy.username", "me"},
+		"SHA1 or SHA256":                     {"fs.s3a.create.checksum.algorithm", "adler"},
+		"fs.s3a.assumed.role.arn is not set": {"fs.s3a.aws.credentials.provider", "AssumedRoleCredentialProvider"},
+		"cannot read S3's keys from there":   {"hadoop.security.credential.provider.path", "jceks://file/k", "fs.s3a.access.key", "", "fs.s3a.secret.key", ""},
+		"no credentials":                     {"fs.s3a.access.key", "", "fs.s3a.secret.key", ""},
 	} {
 		root, err := Configured(t, conf.New(), append(server.Keys(), keys...)...).Resolve("s3a://data/")
 		if err == nil {

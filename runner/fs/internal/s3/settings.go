@@ -5,136 +5,174 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"errors"
-	"os"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"gomr/conf"
 	"gomr/internal/unsupported"
 )
 
-const keyPrefix = "fs.s3a."
-
-var (
-	endpointKey = conf.StringKey(keyPrefix+"endpoint", "",
-		"The S3 server. fs.s3a.bucket.BUCKET.endpoint sets it for one bucket, and so on for each key.").
-		WhenUnset("AWS")
-	regionKey = conf.StringKey(keyPrefix+"endpoint.region", "", "Its region.").WhenUnset("the bucket's")
-	tlsKey    = conf.BoolKey(keyPrefix+"connection.ssl.enabled", true,
-		"Whether an endpoint without a scheme is reached over TLS.").If(never)
-	pathStyleKey = conf.BoolKey(keyPrefix+"path.style.access", false,
-		"Whether the bucket goes into the URL's path, and not its host.").If(never)
-
-	accessKey = conf.StringKey(keyPrefix+"access.key", "", "The access key's id.").
-			WhenUnset("the SDK's usual credentials")
-	secretKey    = conf.StringKey(keyPrefix+"secret.key", "", "Its secret.")
-	sessionKey   = conf.StringKey(keyPrefix+"session.token", "", "The token of temporary credentials.")
-	providersKey = conf.ListKey(keyPrefix+"aws.credentials.provider",
-		"AnonymousAWSCredentialsProvider alone reads a public bucket without credentials.")
-
-	encryptionKey = conf.StringKey(keyPrefix+"encryption.algorithm", "",
-		"How the server encrypts new objects.").Accepts("AES256, SSE-KMS, DSSE-KMS or SSE-C")
-	cipherKeyKey = conf.StringKey(keyPrefix+"encryption.key", "", "The KMS key's id, or for SSE-C the key in base64.")
-	aclKey       = conf.StringKey(keyPrefix+"acl.default", "",
-		"The canned ACL of new objects, such as BucketOwnerFullControl.")
-
-	blockSizeKey = conf.SizeKey(keyPrefix+"block.size", 32<<20,
-		"The size of the blocks by which objects are split.").AtLeast(1).If(never)
-	triesKey = conf.IntKey(keyPrefix+"retry.throttle.limit", 20,
-		"The retries of a request that is throttled, fails on the server or is cut off.").AtLeast(0).If(never)
-	timeoutKey = conf.ParsedKey(keyPrefix+"connection.timeout", "200s",
-		"How long the server may be silent, in milliseconds or with a unit.", parseTimeout).If(never)
-)
-
-// never is for keys that only a job on S3 reads.
-func never(*conf.Conf) bool { return false }
-
-func parseTimeout(text string) (time.Duration, error) {
-	text = strings.TrimSpace(text)
-	if strings.Trim(text, "0123456789") == "" {
-		text += "ms"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, errors.New("use a time such as 200s")
-	}
-	return cmp.Or(d, 200*time.Second), nil
-}
-
 // settings are read for each bucket, since it may have keys of its own.
 type settings struct {
-	endpoint, region string
-	pathStyle        bool
-	credentials      aws.Credentials // may be empty
-	anonymous        bool
+	address                      string // what requests call the bucket: its name, or an access point's ARN
+	endpoint, region             string
+	pathStyle, fips, crossRegion bool
+	proxy                        *url.URL
 
-	encryption  types.ServerSideEncryption
-	kmsKey      *string
-	customerKey customerKey
-	acl         types.ObjectCannedACL
+	login                          providers
+	requesterPays, expressSessions bool
+	userAgent                      string
 
-	blockSize int64
-	retries   int
-	timeout   time.Duration
+	encryption      types.ServerSideEncryption
+	kmsKey          *string
+	customerKey     customerKey
+	acl             types.ObjectCannedACL
+	storageClass    types.StorageClass
+	checksum        types.ChecksumAlgorithm
+	contentEncoding *string
+	metadata        map[string]string
+
+	bulkDelete, conditional bool
+	blockSize, partSize     int64
+	retries                 int
+	timeout, lifetime       time.Duration
 }
 
 // A customerKey is the fields of SSE-C, which every request for an object's content has. All are nil without it.
 type customerKey struct{ algorithm, key, digest *string }
 
-// forBucket returns the key that counts for a bucket: its own, or the general one, each under any older name too.
-func forBucket[T any](c *conf.Conf, bucket string, key *conf.Key[T], older ...string) *conf.Key[T] {
-	names := append([]string{strings.TrimPrefix(key.Name, keyPrefix)}, older...)
-	for _, prefix := range []string{keyPrefix + "bucket." + bucket + ".", keyPrefix} {
-		for _, name := range names {
-			if _, set := c.Store().Winner(prefix + name); set {
-				return key.At(prefix + name)
-			}
-		}
+func readSettings(c *conf.Conf, bucket string) (settings, error) {
+	k := &bucketKeys{conf: c, reader: c.Reader(), bucket: bucket}
+	k.checkRefused()
+	s := settings{
+		proxy: readProxy(k), login: readLogin(k),
+		requesterPays: read(k, requesterPaysKey), expressSessions: read(k, expressKey), userAgent: k.text(userAgentKey),
+		bulkDelete: read(k, bulkDeleteKey), conditional: read(k, conditionalKey), blockSize: read(k, blockSizeKey),
+		retries: read(k, triesKey), timeout: read(k, timeoutKey),
+		lifetime: time.Duration(lifetimeKey.Read(k.reader)) * time.Second,
 	}
-	return key
+	s.readEndpoint(k)
+	s.readStorage(k)
+	return s, cmp.Or(k.reader.Err(), k.err)
 }
 
-func readSettings(c *conf.Conf, bucket string) (settings, error) {
-	r := c.Reader()
-	text := func(key *conf.Key[string], older ...string) string {
-		return strings.TrimSpace(forBucket(c, bucket, key, older...).Read(r))
+// hostRegion finds the region in the name of one of AWS's endpoints, also of one in a private network.
+var hostRegion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\.|s3-)(` + regionName + `)\.(?:vpce\.)?amazonaws\.com`)
+})
+
+func (s *settings) readEndpoint(k *bucketKeys) {
+	s.address, s.fips, s.crossRegion = k.bucket, read(k, fipsKey), read(k, crossRegionKey)
+	if s.readAccessPoint(k) {
+		return
 	}
-	s := settings{
-		endpoint: text(endpointKey), region: text(regionKey), pathStyle: forBucket(c, bucket, pathStyleKey).Read(r),
-		credentials: aws.Credentials{
-			AccessKeyID: text(accessKey), SecretAccessKey: text(secretKey), SessionToken: text(sessionKey),
-		},
-		blockSize: forBucket(c, bucket, blockSizeKey).Read(r), retries: forBucket(c, bucket, triesKey).Read(r),
-		timeout: forBucket(c, bucket, timeoutKey).Read(r), acl: cannedACL(text(aclKey)),
+	s.endpoint = withScheme(k.text(endpointKey), read(k, tlsKey))
+	s.region, s.pathStyle = k.text(regionKey), read(k, pathStyleKey)
+	if strings.HasSuffix(strings.TrimSuffix(s.endpoint, "/"), "//s3.amazonaws.com") { // it stands for all regions
+		s.endpoint = ""
 	}
-	if s.endpoint != "" && !strings.Contains(s.endpoint, "://") {
-		scheme := "https://"
-		if !forBucket(c, bucket, tlsKey).Read(r) {
-			scheme = "http://"
+	if s.region == "" && strings.Contains(s.endpoint, "amazonaws") {
+		if match := hostRegion().FindStringSubmatch(s.endpoint); match != nil {
+			s.region = match[1]
 		}
-		s.endpoint = scheme + s.endpoint
 	}
-	if (s.credentials.AccessKeyID == "") != (s.credentials.SecretAccessKey == "") {
-		return s, conf.Errorf("S3 needs both %s and %s, or neither", accessKey, secretKey)
+	if s.fips && s.endpoint != "" {
+		k.refuse(fipsKey.Name, fmt.Errorf("it chooses the server, and so does %s; unset one", endpointKey))
 	}
+}
+
+// readAccessPoint reports whether the bucket has one.
+func (s *settings) readAccessPoint(k *bucketKeys) bool {
+	key := accessPointKey.At(k.ownPrefix() + "accesspoint.arn")
+	text := strings.TrimSpace(key.Read(k.reader))
+	if text == "" {
+		if read(k, needsAccessPointKey) {
+			k.refuse(needsAccessPointKey.Name, fmt.Errorf("the bucket %s has none; set %s", k.bucket, key))
+		}
+		return false
+	}
+	point, err := arn.Parse(text)
+	if err != nil || point.Region == "" || point.AccountID == "" {
+		k.refuse(key.Name, errors.New("write it as arn:aws:s3:REGION:ACCOUNT:accesspoint/NAME"))
+	}
+	s.address, s.region = text, point.Region
+	return true
+}
+
+func withScheme(endpoint string, secure bool) string {
+	switch {
+	case endpoint == "" || strings.Contains(endpoint, "://"):
+		return endpoint
+	case secure:
+		return "https://" + endpoint
+	}
+	return "http://" + endpoint
+}
+
+// readProxy returns nil if the keys name none.
+func readProxy(k *bucketKeys) *url.URL {
+	host, port := k.text(proxyHostKey), -1
+	if k.raw(proxyPortKey.Name) != "" { // a site's template may leave it blank
+		port = read(k, proxyPortKey)
+	}
+	if host == "" {
+		if port >= 0 {
+			k.refuse(proxyPortKey.Name, fmt.Errorf("it needs %s", proxyHostKey))
+		}
+		return nil
+	}
+	host = strings.Trim(host, "[]")
+	if strings.ContainsAny(host, ":/@") && net.ParseIP(host) == nil {
+		k.refuse(proxyHostKey.Name, fmt.Errorf("give the host's name alone, and its port as %s", proxyPortKey))
+	}
+	scheme, usualPort := "http", 80
+	if read(k, proxyTLSKey) {
+		scheme, usualPort = "https", 443
+	}
+	if port < 0 {
+		port = usualPort
+	}
+	proxy := &url.URL{Scheme: scheme, Host: net.JoinHostPort(host, strconv.Itoa(port))}
+	switch user, password := k.text(proxyUserKey), k.text(proxyPasswordKey); {
+	case user != "" && password != "":
+		proxy.User = url.UserPassword(user, password)
+	case user != "" || password != "":
+		k.refuse(proxyHostKey.Name, fmt.Errorf("it needs both %s and %s, or neither", proxyUserKey, proxyPasswordKey))
+	}
+	return proxy
+}
+
+func (s *settings) readStorage(k *bucketKeys) {
+	const leastPart, mostPart = 5 << 20, 5 << 30 // that S3 allows
+	s.partSize = min(max(read(k, partSizeKey), leastPart), mostPart)
+	s.acl, s.checksum = cannedACL(k.text(aclKey)), read(k, checksumKey)
+	s.storageClass = types.StorageClass(strings.ToUpper(k.text(storageClassKey))) // other stores have their own
+	s.contentEncoding = optional(k.text(contentEncodingKey))
+	s.metadata = k.family(metadataKey)
 	const oldEncryptionName, oldKeyName = "server-side-encryption-algorithm", "server-side-encryption.key"
-	if err := s.setEncryption(text(encryptionKey, oldEncryptionName), text(cipherKeyKey, oldKeyName)); err != nil {
-		return s, c.Store().Refuse(forBucket(c, bucket, encryptionKey, oldEncryptionName).Name, err)
+	if err := s.setEncryption(k.text(encryptionKey, oldEncryptionName), k.text(cipherKeyKey, oldKeyName)); err != nil {
+		k.refuse(encryptionKey.Name, err, oldEncryptionName)
 	}
-	providers := forBucket(c, bucket, providersKey)
-	if err := s.setProviders(providers.Read(r)); err != nil {
-		return s, c.Store().Refuse(providers.Name, err)
+}
+
+const checksumNames = "CRC32, CRC32C, SHA1 or SHA256"
+
+func parseChecksum(text string) (types.ChecksumAlgorithm, error) {
+	switch name := strings.ReplaceAll(strings.ToUpper(strings.TrimSpace(text)), "_", ""); name {
+	case "", "CRC32", "CRC32C", "SHA1", "SHA256":
+		return types.ChecksumAlgorithm(name), nil
 	}
-	const vaultKey = "hadoop.security.credential.provider.path"
-	hasKeys := s.credentials.HasKeys() || os.Getenv("AWS_ACCESS_KEY_ID") != ""
-	if _, hasVault := c.Store().Winner(vaultKey); hasVault && !hasKeys && !s.anonymous {
-		return s, c.Store().Refuse(vaultKey, unsupported.Errorf(
-			"gomr cannot read S3's keys from there; set %s and %s, or AWS_ACCESS_KEY_ID", accessKey, secretKey))
-	}
-	return s, r.Err()
+	return "", errors.New("use " + checksumNames)
 }
 
 // cannedACL takes Hadoop's BucketOwnerFullControl for S3's bucket-owner-full-control.
@@ -175,18 +213,4 @@ func optional(text string) *string {
 		return nil
 	}
 	return &text
-}
-
-// setProviders refuses a class that would make Hadoop another user than the keys and the SDK make gomr.
-func (s *settings) setProviders(classes []string) error {
-	for _, class := range classes {
-		isStandard := strings.HasPrefix(class, "org.apache.hadoop.") || strings.Contains(class, "amazon")
-		switch name := class[strings.LastIndexByte(class, '.')+1:]; {
-		case strings.HasPrefix(name, "Anonymous"):
-			s.anonymous = len(classes) == 1
-		case strings.HasPrefix(name, "AssumedRole"), !isStandard:
-			return unsupported.Errorf("gomr runs no Java classes; give it keys, or a role through AWS_PROFILE")
-		}
-	}
-	return nil
 }

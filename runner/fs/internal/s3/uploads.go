@@ -5,33 +5,47 @@ import (
 	"net/http"
 	"syscall"
 
-	"gomr/internal/files/storage"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"gomr/internal/files/storage"
 )
 
+// Complete needs no condition to be fenced: the next holder of a claim has completed or aborted the upload.
 func (b *bucket) Complete(ctx context.Context, name string, upload storage.Upload) error {
-	err := b.complete(ctx, name, upload, nil)
+	err := b.complete(ctx, name, upload.ID, partsOf(upload), nil)
 	if codeOf(err) == "InvalidPart" { // MinIO has lost the parts of a request that was cut off
 		err = syscall.ENOENT
 	}
 	return b.fail("publish", name, err)
 }
 
-func (b *bucket) complete(ctx context.Context, name string, upload storage.Upload, ifNoneMatch *string) error {
-	client, err := b.client(ctx)
-	if err != nil {
-		return err
-	}
+func partsOf(upload storage.Upload) []types.CompletedPart {
 	parts := make([]types.CompletedPart, len(upload.Parts))
 	for i := range parts {
 		parts[i] = types.CompletedPart{ETag: &upload.Parts[i], PartNumber: aws.Int32(int32(i + 1))}
+		if i >= len(upload.Sums) {
+			continue
+		}
+		switch sum := optional(upload.Sums[i]); types.ChecksumAlgorithm(upload.Algorithm) {
+		case types.ChecksumAlgorithmCrc32:
+			parts[i].ChecksumCRC32 = sum
+		case types.ChecksumAlgorithmCrc32c:
+			parts[i].ChecksumCRC32C = sum
+		case types.ChecksumAlgorithmSha1:
+			parts[i].ChecksumSHA1 = sum
+		case types.ChecksumAlgorithmSha256:
+			parts[i].ChecksumSHA256 = sum
+		}
 	}
+	return parts
+}
+
+func (b *bucket) complete(ctx context.Context, name, id string, parts []types.CompletedPart, ifNoneMatch *string) error {
 	key := b.customerKey
-	_, err = client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-		Bucket: &b.name, Key: keyOf(name), UploadId: &upload.ID,
+	_, err := send(ctx, b, (*s3.Client).CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
+		Bucket: &b.address, Key: keyOf(name), UploadId: &id,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: parts}, IfNoneMatch: ifNoneMatch,
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
@@ -39,44 +53,47 @@ func (b *bucket) complete(ctx context.Context, name string, upload storage.Uploa
 }
 
 func (b *bucket) CheckStaged(ctx context.Context, name string, upload storage.Upload) error {
-	client, err := b.client(ctx)
-	if err == nil {
-		key := b.customerKey
-		_, err = client.ListParts(ctx, &s3.ListPartsInput{
-			Bucket: &b.name, Key: keyOf(name), UploadId: &upload.ID, MaxParts: aws.Int32(1),
+	const op = "check the upload of"
+	if key := b.customerKey; !b.mayNotListParts.Load() {
+		_, err := send(ctx, b, (*s3.Client).ListParts, &s3.ListPartsInput{
+			Bucket: &b.address, Key: keyOf(name), UploadId: &upload.ID, MaxParts: aws.Int32(1),
 			SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 		})
-	}
-	return b.fail("check the upload of", name, err)
-}
-
-// AbortStaged asks for one name at a time, since MinIO lists the uploads of no shorter prefix.
-func (b *bucket) AbortStaged(ctx context.Context, name string) error {
-	client, err := b.client(ctx)
-	if err != nil {
-		return b.fail("abort the uploads of", name, err)
-	}
-	request := &s3.ListMultipartUploadsInput{Bucket: &b.name, Prefix: keyOf(name)}
-	pages := s3.NewListMultipartUploadsPaginator(client, request)
-	for pages.HasMorePages() && err == nil {
-		var page *s3.ListMultipartUploadsOutput
-		page, err = pages.NextPage(ctx)
-		for i := 0; err == nil && i < len(page.Uploads); i++ {
-			if aws.ToString(page.Uploads[i].Key) == name[1:] {
-				err = b.abort(ctx, name, page.Uploads[i].UploadId)
-			}
+		if statusOf(err) != http.StatusForbidden {
+			return b.fail(op, name, err)
 		}
+		b.mayNotListParts.Store(true)
 	}
-	return b.fail("abort the uploads of", name, err)
+	// Whoever may write may ask to complete it with a part that it lacks. The refusal says whether the upload exists.
+	missing := types.CompletedPart{ETag: aws.String(`"00000000000000000000000000000000"`), PartNumber: aws.Int32(1)}
+	err := b.complete(ctx, name, upload.ID, []types.CompletedPart{missing}, nil)
+	if statusOf(err) == http.StatusBadRequest || codeOf(err) == "InvalidPart" {
+		return nil
+	}
+	return b.fail(op, name, err)
 }
 
-func (b *bucket) abort(ctx context.Context, name string, id *string) error {
-	request := &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: keyOf(name), UploadId: id}
-	_, err := b.connected.AbortMultipartUpload(ctx, request)
+func (b *bucket) AbortStaged(ctx context.Context, name, id string) error {
+	request := &s3.AbortMultipartUploadInput{Bucket: &b.address, Key: keyOf(name), UploadId: &id}
+	_, err := send(ctx, b, (*s3.Client).AbortMultipartUpload, request)
 	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}
-	return err
+	return b.fail("abort the upload of", name, err)
+}
+
+// abortLeftovers drops what killed copies have uploaded to a name, if the user may list that.
+func (b *bucket) abortLeftovers(ctx context.Context, name string) {
+	request := &s3.ListMultipartUploadsInput{Bucket: &b.address, Prefix: keyOf(name)}
+	page, err := send(ctx, b, (*s3.Client).ListMultipartUploads, request)
+	if err != nil {
+		return
+	}
+	for _, upload := range page.Uploads { // those of the name itself come first
+		if aws.ToString(upload.Key) == name[1:] {
+			_ = b.AbortStaged(ctx, name, aws.ToString(upload.UploadId))
+		}
+	}
 }
 
 func (b *bucket) StagedBy(ctx context.Context, name string) (string, error) {

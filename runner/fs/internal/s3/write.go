@@ -6,7 +6,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
+	"fmt"
+	"maps"
 	"os"
 	"sync"
 	"syscall"
@@ -20,24 +21,21 @@ import (
 )
 
 const (
-	// firstPartSize doubles after every partsPerSize parts, so that the 10,000 which S3 allows hold its largest object.
-	firstPartSize = 8 << 20
-	partsPerSize  = 1000
+	mostParts = 10_000 // that S3 allows
 	// partsAtOnce is how many of a file's parts are on their way while the next is filled.
 	partsAtOnce = 2
 )
 
-// The metadata that says who wrote an object.
-const runField, writerField = "gomr-run", "gomr-writer"
-
-// A writer sends a small file in one request, and any other in parts.
+// A writer sends a small file in one request, and any other in parts. All but the last have one size, as R2 demands.
 type writer struct {
 	ctx      context.Context
 	bucket   *bucket
 	name     string
 	metadata map[string]string
-	staged   bool // Close leaves the upload incomplete
 	replace  bool
+	partSize int
+	// note is set if Close is to leave the upload incomplete.
+	note func(ctx context.Context, id string) error
 
 	pending []byte
 	sending *errgroup.Group
@@ -54,7 +52,10 @@ func (b *bucket) newWriter(ctx context.Context, name string) (*writer, error) {
 	if _, err := b.client(ctx); err != nil {
 		return nil, b.fail("create", name, err)
 	}
-	w := &writer{ctx: ctx, bucket: b, name: name, metadata: map[string]string{writerField: rand.Text()}}
+	w := &writer{ctx: ctx, bucket: b, name: name, partSize: int(b.partSize)}
+	w.metadata = map[string]string{writerField: rand.Text()}
+	maps.Copy(w.metadata, b.metadata)
+	w.upload.Algorithm = string(b.checksum)
 	ctx, w.stop = context.WithCancel(ctx)
 	w.sending, w.failed = errgroup.WithContext(ctx)
 	w.sending.SetLimit(partsAtOnce)
@@ -81,47 +82,73 @@ func (b *bucket) Overwrite(ctx context.Context, name string) (fs.Writer, error) 
 	return w, nil
 }
 
-func (b *bucket) Stage(ctx context.Context, name, run string) (storage.StagedWriter, error) {
+func (b *bucket) Stage(
+	ctx context.Context, name, run string, note func(ctx context.Context, id string) error,
+) (storage.StagedWriter, error) {
 	w, err := b.newWriter(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	w.staged, w.metadata[runField] = true, run
+	w.note, w.metadata[runField] = note, run
 	return w, nil
 }
 
 func (w *writer) Upload() storage.Upload { return w.upload }
 
+// Expect takes the smallest parts that will do, since a copy writes many files at once.
+func (w *writer) Expect(size int64) {
+	const least, roomToGrow = 8 << 20, 1000
+	w.partSize = int(max(min(w.bucket.partSize, least), size/(mostParts-roomToGrow)))
+}
+
 func (w *writer) Write(p []byte) (written int, err error) {
 	for w.err == nil && written < len(p) {
-		size := firstPartSize << (len(w.upload.Parts) / partsPerSize)
-		n := min(size-len(w.pending), len(p)-written)
-		if len(w.pending)+n > max(cap(w.pending), 1<<20) { // it is a large file, so spare it the copies of growing
-			w.pending = append(make([]byte, 0, size), w.pending...)
+		n := min(w.partSize-len(w.pending), len(p)-written)
+		if needed := len(w.pending) + n; needed > cap(w.pending) {
+			w.pending = append(make([]byte, 0, w.roomFor(needed)), w.pending...)
 		}
 		w.pending = append(w.pending, p[written:][:n]...)
 		written += n
-		if len(w.pending) == size {
+		if len(w.pending) == w.partSize {
 			w.err = w.bucket.fail("write", w.name, w.sendPart())
 		}
 	}
 	return written, w.err
 }
 
-func (w *writer) begin() error {
-	b, key := w.bucket, w.bucket.customerKey
-	if !w.staged {
-		_ = b.AbortStaged(w.ctx, w.name) // what a killed copy has left; some users may not list it
+// roomFor spares a small file the memory of a whole part, and a large one the copies of growing.
+func (w *writer) roomFor(needed int) int {
+	if w.upload.ID != "" {
+		return w.partSize
 	}
-	reply, err := b.connected.CreateMultipartUpload(w.ctx, &s3.CreateMultipartUploadInput{
-		Bucket: &b.name, Key: keyOf(w.name), Metadata: w.metadata,
+	return min(max(needed, 4*cap(w.pending)), w.partSize)
+}
+
+// begin outlasts a signal, so that no upload is left whose ID nobody knows.
+func (w *writer) begin() error {
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	ctx, release := storage.CleanUpContext(w.ctx)
+	defer release()
+	b, key := w.bucket, w.bucket.customerKey
+	if w.note == nil {
+		b.abortLeftovers(ctx, w.name)
+	}
+	reply, err := send(ctx, b, (*s3.Client).CreateMultipartUpload, &s3.CreateMultipartUploadInput{
+		Bucket: &b.address, Key: keyOf(w.name), Metadata: w.metadata,
+		StorageClass: b.storageClass, ContentEncoding: b.contentEncoding, ChecksumAlgorithm: b.checksum,
 		ACL: b.acl, ServerSideEncryption: b.encryption, SSEKMSKeyId: b.kmsKey,
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
-	if err == nil {
-		w.upload.ID = aws.ToString(reply.UploadId)
+	if err != nil {
+		return err
 	}
-	return err
+	w.upload.ID = aws.ToString(reply.UploadId)
+	if w.note == nil {
+		return nil
+	}
+	return w.note(ctx, w.upload.ID)
 }
 
 func (w *writer) sendPart() error {
@@ -130,25 +157,18 @@ func (w *writer) sendPart() error {
 			return err
 		}
 	}
+	if len(w.upload.Parts) == mostParts {
+		return fmt.Errorf("it needs more than the %d parts of %d MiB that S3 allows; raise %s",
+			mostParts, w.partSize>>20, partSizeKey)
+	}
 	w.mu.Lock()
 	w.upload.Parts = append(w.upload.Parts, "")
-	part, number, id := w.pending, len(w.upload.Parts), w.upload.ID
+	if w.upload.Algorithm != "" {
+		w.upload.Sums = append(w.upload.Sums, "")
+	}
+	part, number := w.pending, len(w.upload.Parts)
 	w.mu.Unlock()
-	w.sending.Go(func() error {
-		b, key := w.bucket, w.bucket.customerKey
-		reply, err := b.connected.UploadPart(w.failed, &s3.UploadPartInput{
-			Bucket: &b.name, Key: keyOf(w.name), UploadId: &id,
-			PartNumber: aws.Int32(int32(number)), Body: bytes.NewReader(part),
-			SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
-		})
-		if err != nil {
-			return lostUpload(err)
-		}
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.upload.Parts[number-1], w.spare = aws.ToString(reply.ETag), append(w.spare, part[:0])
-		return nil
-	})
+	w.sending.Go(func() error { return w.uploadPart(number, part) })
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pending = nil
@@ -156,6 +176,26 @@ func (w *writer) sendPart() error {
 		w.pending, w.spare = w.spare[n-1], w.spare[:n-1]
 	}
 	return context.Cause(w.failed)
+}
+
+func (w *writer) uploadPart(number int, part []byte) error {
+	b, key := w.bucket, w.bucket.customerKey
+	reply, err := send(w.failed, b, (*s3.Client).UploadPart, &s3.UploadPartInput{
+		Bucket: &b.address, Key: keyOf(w.name), UploadId: &w.upload.ID,
+		PartNumber: aws.Int32(int32(number)), Body: bytes.NewReader(part), ChecksumAlgorithm: b.checksum,
+		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
+	})
+	if err != nil {
+		return lostUpload(err)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.upload.Parts[number-1], w.spare = aws.ToString(reply.ETag), append(w.spare, part[:0])
+	if w.upload.Algorithm != "" {
+		sum := cmp.Or(reply.ChecksumCRC32, reply.ChecksumCRC32C, reply.ChecksumSHA1, reply.ChecksumSHA256)
+		w.upload.Sums[number-1] = aws.ToString(sum)
+	}
+	return nil
 }
 
 func lostUpload(err error) error {
@@ -178,44 +218,34 @@ func (w *writer) Close() error {
 }
 
 func (w *writer) finish() error {
-	if w.upload.ID == "" && !w.staged {
-		_, err := w.bucket.put(w.ctx, w.name, w.pending, func(request *s3.PutObjectInput) {
-			request.Metadata, request.IfNoneMatch = w.metadata, w.condition()
+	b := w.bucket
+	if w.upload.ID == "" && w.note == nil {
+		return w.makeAppear(func(ifNoneMatch *string) error {
+			_, err := b.put(w.ctx, w.name, w.pending, func(request *s3.PutObjectInput) {
+				request.Metadata, request.IfNoneMatch = w.metadata, ifNoneMatch
+				request.StorageClass, request.ContentEncoding = b.storageClass, b.contentEncoding
+			})
+			return err
 		})
-		return w.checkOwn(err)
 	}
 	if len(w.pending) > 0 || w.upload.ID == "" {
 		if err := w.sendPart(); err != nil {
 			return err
 		}
 	}
-	if err := w.sending.Wait(); err != nil || w.staged {
+	if err := w.sending.Wait(); err != nil || w.note != nil {
 		return err
 	}
-	return w.checkOwn(w.bucket.complete(w.ctx, w.name, w.upload, w.condition()))
+	return w.makeAppear(func(ifNoneMatch *string) error {
+		return b.complete(w.ctx, w.name, w.upload.ID, partsOf(w.upload), ifNoneMatch)
+	})
 }
 
-// condition keeps a new file from replacing one that has come meanwhile.
-func (w *writer) condition() *string {
-	if w.replace {
-		return nil
-	}
-	return aws.String("*")
-}
-
-// checkOwn forgives the failure of a request's retry, if its first try wrote the file and lost the reply.
-func (w *writer) checkOwn(err error) error {
-	if status := statusOf(err); status != http.StatusPreconditionFailed && status != http.StatusNotFound {
-		return err
-	}
-	reply, headErr := w.bucket.head(w.ctx, w.name)
-	if headErr == nil && reply.Metadata[writerField] == w.metadata[writerField] {
-		return nil
-	}
-	if statusOf(err) == http.StatusPreconditionFailed {
-		return syscall.EEXIST
-	}
-	return lostUpload(err)
+// makeAppear sends the last request of a file.
+func (w *writer) makeAppear(request func(ifNoneMatch *string) error) error {
+	err := w.bucket.writes.try(func(conditional bool) error { return request(ifNew(conditional && !w.replace)) })
+	_, err = w.bucket.checkOwn(w.ctx, w.name, w.metadata[writerField], err)
+	return err
 }
 
 func (w *writer) Abort() {
@@ -224,9 +254,9 @@ func (w *writer) Abort() {
 	}
 	w.end()
 	if w.upload.ID != "" {
-		ctx, release := storage.CleanUpContext(w.ctx)
+		ctx, release := storage.CleanUpContext(storage.WithoutFences(w.ctx))
 		defer release()
-		_ = w.bucket.abort(ctx, w.name, &w.upload.ID) // else the next run or copy does
+		_ = w.bucket.AbortStaged(ctx, w.name, w.upload.ID) // else the next run or copy does
 	}
 }
 

@@ -2,9 +2,11 @@ package s3_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -17,11 +19,11 @@ import (
 )
 
 // large takes two parts.
-var large = sync.OnceValue(func() []byte { return Noise(8<<20 + 1) })
+var large = sync.OnceValue(func() []byte { return Noise(16<<20 + 1) })
 
 func stage(t *testing.T, p fs.Path, data []byte) storage.Upload {
 	t.Helper()
-	w := Must(p.FS.(storage.ObjectStore).Stage(ctx, p.Name, "run-1"))
+	w := Must(p.FS.(storage.ObjectStore).Stage(ctx, p.Name, "run-1", func(context.Context, string) error { return nil }))
 	Check(t, ErrOf(w.Write(data)))
 	Check(t, w.Close())
 	return w.Upload()
@@ -97,16 +99,46 @@ func TestAStagedFileIsUnseenUntilItIsComplete(t *testing.T) {
 	}
 }
 
-func TestAnAbortTakesOnlyTheUploadsOfItsName(t *testing.T) {
+func TestACopyAbortsOnlyTheUploadsOfItsName(t *testing.T) {
 	server := s3test.Start(t)
 	root := server.Root(t)
 	stage(t, root.Join("part-1"), nil)
 	stage(t, root.Join("part-1"), nil)
 	longer := stage(t, root.Join("part-10"), nil)
-	store := root.FS.(storage.ObjectStore)
-	Check(t, store.AbortStaged(ctx, "/part-1"))
+	Put(t, root.Join("part-1"), large())
 	wantUploads(t, server, 1)
-	Check(t, store.CheckStaged(ctx, "/part-10", longer))
+	Check(t, root.FS.(storage.ObjectStore).CheckStaged(ctx, "/part-10", longer))
+}
+
+func TestAllPartsButTheLastHaveOneSize(t *testing.T) {
+	const mb = 1 << 20
+	data := make([]byte, 21*mb)
+	for _, c := range []struct {
+		key      string
+		expected int64
+		want     []int64
+	}{
+		{"1m", 0, []int64{1 * mb, 5 * mb, 5 * mb, 5 * mb, 5 * mb}},
+		{"64m", 21 * mb, []int64{5 * mb, 8 * mb, 8 * mb}},
+		{"5m", 90_000 * mb, []int64{1 * mb, 10 * mb, 10 * mb}},
+	} {
+		server := s3test.Start(t)
+		w := Must(server.Root(t, "fs.s3a.multipart.size", c.key).Join("f").Create(ctx))
+		if c.expected > 0 {
+			w.(storage.Presizer).Expect(c.expected)
+		}
+		for piece := range slices.Chunk(data, 777_777) {
+			Check(t, ErrOf(w.Write(piece)))
+		}
+		Check(t, w.Close())
+		var sizes []int64
+		for _, r := range server.Requests("UploadPart") {
+			sizes = append(sizes, r.ContentLength)
+		}
+		if slices.Sort(sizes); !slices.Equal(sizes, c.want) {
+			t.Errorf("%v: the parts have %v bytes", c, sizes)
+		}
+	}
 }
 
 func TestAnObjectIsAsOldAsTheServerSays(t *testing.T) {

@@ -22,6 +22,8 @@ var operations = map[string]string{
 	"HEAD key":            "HeadObject",
 	"GET key":             "GetObject",
 	"PUT key":             "PutObject",
+	"DELETE key":          "DeleteObject",
+	"HEAD":                "HeadBucket",
 	"GET list-type":       "ListObjectsV2",
 	"POST delete":         "DeleteObjects",
 	"POST key uploads":    "CreateMultipartUpload",
@@ -57,6 +59,11 @@ func (s *Server) carryOut(w http.ResponseWriter, r Request, body []byte) {
 		s.list(w, r.URL.Query())
 	case "DeleteObjects":
 		s.deleteObjects(w, body)
+	case "DeleteObject":
+		if status, code := s.deleteObject(r.Key, r.Header.Get("If-Match")); code != "" {
+			refuse(w, status, code)
+		}
+	case "HeadBucket":
 	case "CreateMultipartUpload":
 		s.beginUpload(w, r)
 	case "UploadPart", "ListParts", "CompleteMultipartUpload", "AbortMultipartUpload":
@@ -118,15 +125,31 @@ func (s *Server) get(w http.ResponseWriter, r Request) {
 }
 
 func (s *Server) deleteObjects(w http.ResponseWriter, body []byte) {
-	var request struct{ Object []struct{ Key string } }
+	var request struct{ Object []struct{ Key, ETag string } }
 	if err := xml.Unmarshal(body, &request); err != nil || len(request.Object) > 1000 {
 		refuse(w, http.StatusBadRequest, "MalformedXML")
 		return
 	}
+	type failure struct{ Key, Code string }
+	var result struct{ Error []failure }
 	for _, object := range request.Object {
-		delete(s.objects, object.Key)
+		if _, code := s.deleteObject(object.Key, object.ETag); code != "" {
+			result.Error = append(result.Error, failure{object.Key, code})
+		}
 	}
-	respond(w, "DeleteResult", struct{}{})
+	respond(w, "DeleteResult", result)
+}
+
+// deleteObject returns the status and code of a refusal. It heeds a condition as AWS does; MinIO passes over it.
+func (s *Server) deleteObject(key, etag string) (status int, code string) {
+	switch old := s.objects[key]; {
+	case etag != "" && old == nil:
+		return http.StatusNotFound, "NoSuchKey"
+	case etag != "" && etag != old.etag:
+		return http.StatusPreconditionFailed, "PreconditionFailed"
+	}
+	delete(s.objects, key)
+	return 0, ""
 }
 
 type listing struct {

@@ -1,7 +1,8 @@
 // Package s3test is an S3 server in memory, for quick tests of what gomr decides when a request fails or loses a race.
 // It has one bucket, and checks no signatures.
 //
-// It passes the suite of package fstest, as MinIO does. Where the two disagree, MinIO is right.
+// It passes the suite of package fstest, as MinIO does. Where the two disagree MinIO is right, unless a comment
+// names another store.
 //
 // A client may run under testing/synctest, so that its pauses take no time. Start the Server outside the bubble, and
 // call OneRequestPerConnection.
@@ -123,6 +124,12 @@ func (s *Server) Put(key string, data []byte, metadata ...string) {
 	s.store(key, data, header)
 }
 
+// Delete removes the objects whose keys start with a prefix, as another program would.
+func (s *Server) Delete(prefix string) {
+	defer s.lock()()
+	maps.DeleteFunc(s.objects, func(key string, _ *Object) bool { return strings.HasPrefix(key, prefix) })
+}
+
 // Objects returns all by their keys.
 func (s *Server) Objects() map[string]*Object {
 	defer s.lock()()
@@ -133,6 +140,12 @@ func (s *Server) Objects() map[string]*Object {
 func (s *Server) Uploads() int {
 	defer s.lock()()
 	return len(s.uploads)
+}
+
+// AbortUploads drops them all, as a bucket's lifecycle rule would.
+func (s *Server) AbortUploads() {
+	defer s.lock()()
+	clear(s.uploads)
 }
 
 // SetPageSize sets the most entries in a page of a listing, which is 1000 at first.

@@ -88,6 +88,9 @@ func (u *upload) join(body []byte) (data []byte, problem string) {
 		if len(part) < minPartSize && i < len(request.Part)-1 {
 			return nil, "EntityTooSmall"
 		}
+		if isLast := i == len(request.Part)-1; len(part) != len(u.parts[1]) && !isLast { // as on R2
+			return nil, "InvalidPart"
+		}
 		data = append(data, part...)
 	}
 	return data, ""

@@ -1,0 +1,71 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"syscall"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/smithy-go"
+
+	"gomr/internal/files/storage"
+)
+
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response != nil {
+		return refusal.HTTPStatusCode()
+	}
+	return 0
+}
+
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return refusal.ErrorCode()
+	}
+	return ""
+}
+
+// fail gives an error the shape of a local one.
+func (b *bucket) fail(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if named, ok := errors.AsType[*os.PathError](err); ok {
+		err = named.Err
+	}
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	switch {
+	case errors.Is(err, errLapsed):
+		err = errLapsed
+	case errors.Is(err, storage.ErrClaimLost):
+		err = storage.ErrClaimLost
+	case codeOf(err) == "NoSuchBucket":
+		err = fmt.Errorf("there is no bucket %s", b.name)
+	case statusOf(err) == http.StatusNotFound:
+		err = syscall.ENOENT
+	case statusOf(err) == http.StatusForbidden && refused:
+		err = fmt.Errorf("%w (%s)", syscall.EACCES, refusal.ErrorCode())
+	case refused:
+		err = fmt.Errorf("%s: %s", refusal.ErrorCode(), refusal.ErrorMessage())
+	case errors.Is(err, context.Canceled):
+		err = context.Canceled
+	case errors.As(err, new(*smithy.OperationError)):
+		server, keys := cmp.Or(b.endpoint, "AWS"), endpointKey.Name
+		if b.proxy != nil {
+			server, keys = server+" behind the proxy "+b.proxy.Host, keys+" and "+proxyHostKey.Name
+		}
+		err = fmt.Errorf("S3 at %s does not answer: %v; check %s", server, innermost(err), keys)
+	}
+	return &os.PathError{Op: op, Path: b.uri + name, Err: err}
+}
+
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package s3
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"gomr/internal/files/storage"
+)
+
+// httpClient is that of all requests, also of those for credentials.
+func (b *bucket) httpClient() *awshttp.BuildableClient {
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConnsPerHost, t.ForceAttemptHTTP2, t.DisableCompression = 4*storage.RequestsAtOnce, false, true
+		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			plain, err := (&net.Dialer{Timeout: min(b.timeout, 30*time.Second)}).DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return &conn{Conn: plain, idle: b.timeout}, nil
+		}
+	})
+}
+
+// throughProxy is for S3 and STS. A machine's or container's own credentials are not to be had through a proxy.
+func (s *settings) throughProxy(client aws.HTTPClient) aws.HTTPClient {
+	if s.proxy == nil {
+		return client
+	}
+	useProxy := func(t *http.Transport) { t.Proxy = http.ProxyURL(s.proxy) }
+	return client.(*awshttp.BuildableClient).WithTransportOptions(useProxy)
+}
+
+// A sender makes each try of a request to S3.
+type sender struct {
+	aws.HTTPClient
+	bucket *bucket
+}
+
+// Do hands the request's fences down to its connection, since a pause may come at any time before the last byte.
+func (s sender) Do(r *http.Request) (*http.Response, error) {
+	ctx := r.Context()
+	if err := storage.CheckFences(ctx); err != nil {
+		return nil, err
+	}
+	fence := storage.Fence(func() error { return storage.CheckFences(ctx) })
+	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		s.bucket.reached.Store(true)
+		connOf(got.Conn).fence.Store(&fence)
+	}}
+	r = r.WithContext(httptrace.WithClientTrace(ctx, trace))
+	if prefix := s.bucket.userAgent; prefix != "" {
+		r.Header.Set("User-Agent", prefix+" "+r.Header.Get("User-Agent"))
+	}
+	reply, err := s.HTTPClient.Do(r)
+	if err != nil && fence() != nil {
+		return nil, fence()
+	}
+	return reply, err
+}
+
+// A conn fails once nothing has passed in either direction for a while. It serves one request at a time.
+type conn struct {
+	net.Conn
+	idle  time.Duration
+	fence atomic.Pointer[storage.Fence] // of that request
+}
+
+func connOf(c net.Conn) *conn {
+	if secure, ok := c.(*tls.Conn); ok {
+		return connOf(secure.NetConn())
+	}
+	return c.(*conn)
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.idle))
+	return c.Conn.Read(p)
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.idle))
+	if fence := c.fence.Load(); fence != nil {
+		if err := (*fence)(); err != nil {
+			return 0, err
+		}
+	}
+	return c.Conn.Write(p)
+}
