@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"syscall"
 
@@ -67,7 +68,10 @@ func (b *bucket) CheckStaged(ctx context.Context, name string, upload storage.Up
 	// Whoever may write may ask to complete it with a part that it lacks. The refusal says whether the upload exists.
 	missing := types.CompletedPart{ETag: aws.String(`"00000000000000000000000000000000"`), PartNumber: aws.Int32(1)}
 	err := b.complete(ctx, name, upload.ID, []types.CompletedPart{missing}, nil)
-	if statusOf(err) == http.StatusBadRequest || codeOf(err) == "InvalidPart" {
+	switch {
+	case err == nil:
+		err = errors.New("the server has taken a part with a wrong ETag; allow s3:ListMultipartUploadParts")
+	case statusOf(err) == http.StatusBadRequest:
 		return nil
 	}
 	return b.fail(op, name, err)
