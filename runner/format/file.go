@@ -58,6 +58,9 @@ func (in *Input) openFile(ctx context.Context, s Split, reporter Reporter) (*Fil
 	}
 	var err error
 	f.stored, err = storage.OpenVersion(ctx, s.Path, s.Version)
+	if err == nil {
+		f.stored.ExpectEnd(s.Start + s.Length + blockSize) // for the rest of the last record
+	}
 	return f, err
 }
 

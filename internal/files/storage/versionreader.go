@@ -72,6 +72,18 @@ func (r *VersionReader) Seek(offset int64, whence int) (int64, error) {
 	return at, err
 }
 
+// An EndExpecter is a Reader that asks its server for less if it knows where the reading is likely to stop.
+type EndExpecter interface {
+	ExpectEnd(offset int64)
+}
+
+// ExpectEnd tells the file, if that wants to know.
+func (r *VersionReader) ExpectEnd(offset int64) {
+	if remote, ok := r.file.(EndExpecter); ok {
+		remote.ExpectEnd(offset)
+	}
+}
+
 // Close closes the file without a Check.
 func (r *VersionReader) Close() error { return r.file.Close() }
 

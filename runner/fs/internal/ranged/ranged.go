@@ -7,6 +7,7 @@ import (
 	"os"
 	"syscall"
 
+	"gomr/internal/files/storage"
 	"gomr/runner/fs"
 )
 
@@ -116,6 +117,13 @@ func (r *reader) BlockID(offset int64) int64 {
 	return 0
 }
 
+// ExpectEnd tells a Source that wants to know.
+func (r *reader) ExpectEnd(offset int64) {
+	if source, ok := r.source.(storage.EndExpecter); ok {
+		source.ExpectEnd(offset)
+	}
+}
+
 func (r *reader) Stat() (fs.Info, error) { return r.info, nil }
 
 func (r *reader) Close() error {
@@ -137,15 +145,24 @@ func (r *reader) fail(op string, err error) error {
 
 // A Window sizes the requests of a Source. They start small, since a reader may want only a file's first or last
 // bytes, and grow while it reads on.
-type Window struct{ end, size int64 }
+type Window struct{ end, size, expectedEnd int64 }
+
+// ExpectEnd has a request stop at an offset. One that goes further costs the server work, and the reader its connection.
+func (w *Window) ExpectEnd(offset int64) { w.expectedEnd = offset }
 
 // Next returns how many bytes to ask for at an offset.
 func (w *Window) Next(offset, fileSize int64) int64 {
 	const first, most = 256 << 10, 64 << 20
-	if offset != w.end {
+	if offset != w.end || offset == w.expectedEnd {
 		w.size = 0
 	}
 	w.size = min(max(4*w.size, first), most)
+	if offset < w.expectedEnd {
+		fileSize = min(fileSize, w.expectedEnd)
+		if w.size > 4*first { // by now it is no reader of a few columns
+			w.size = most
+		}
+	}
 	w.end = min(offset+w.size, fileSize)
 	return w.end - offset
 }

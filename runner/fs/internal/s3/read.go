@@ -61,7 +61,32 @@ func (s *source) From(offset int64) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, errors.Unwrap(b.fail("read", s.name, err))
 	}
-	return reply.Body, nil
+	return &body{ReadCloser: reply.Body, left: end - offset}, nil
+}
+
+func (s *source) ExpectEnd(offset int64) { s.window.ExpectEnd(offset) }
+
+// A body is read to its end on Close if that is near, which keeps its connection for the next request.
+type body struct {
+	io.ReadCloser
+	left int64
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.left -= int64(n)
+	if err != nil {
+		b.left = 0
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	const cheaperThanConnecting = 256 << 10
+	if 0 < b.left && b.left <= cheaperThanConnecting {
+		_, _ = io.Copy(io.Discard, b.ReadCloser)
+	}
+	return b.ReadCloser.Close()
 }
 
 // Recover goes on after a connection that was cut in the middle of a reply.

@@ -222,6 +222,28 @@ func TestAReadGoesOnWhereItsReplyStopped(t *testing.T) {
 	})
 }
 
+func TestASplitTakesFewRequestsAndOneConnection(t *testing.T) {
+	const mb = 1 << 20
+	server := s3test.Start(t)
+	server.Put("f", large())
+	p := server.Root(t).Join("f")
+	for _, size := range []int64{10*mb - 100_000, 10*mb + 1} {
+		r := Must(p.Open(ctx))
+		r.(storage.EndExpecter).ExpectEnd(10 * mb)
+		WantRest(t, io.LimitReader(r, size), large()[:size])
+		Check(t, r.Close())
+	}
+	var ranges []string
+	clients := map[string]bool{}
+	for _, r := range server.Requests("GetObject") {
+		ranges, clients[r.RemoteAddr] = append(ranges, r.Header.Get("Range")), true
+	}
+	const split = "bytes=0-262143 bytes=262144-1310719 bytes=1310720-10485759 "
+	if got := strings.Join(ranges, " "); got != split+split+"bytes=10485760-10747903" || len(clients) != 1 {
+		t.Errorf("it asked for %s from %v", got, clients)
+	}
+}
+
 func TestAReadIsOfOneVersion(t *testing.T) {
 	server := s3test.Start(t)
 	p := server.Root(t).Join("f")
