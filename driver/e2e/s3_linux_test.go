@@ -69,10 +69,10 @@ type pausingRelay struct {
 
 // start gives the writer process ids of its own, as on another machine. The claim of one that is seen to live would
 // never lapse.
-func (p *pausingRelay) start(args []string) (ended chan error) {
+func (p *pausingRelay) start(args []string) (ended chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.paused, p.writer, ended = make(chan struct{}), exec.CommandContext(p.box.Context(), binary, args...), make(chan error)
+	p.paused, p.writer, ended = make(chan struct{}), exec.CommandContext(p.box.Context(), binary, args...), make(chan struct{})
 	p.writer.Dir, p.writer.Env = p.box.dir, p.box.env
 	p.writer.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID,
@@ -80,7 +80,10 @@ func (p *pausingRelay) start(args []string) (ended chan error) {
 		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
 	}
 	p.box.must(p.writer.Start())
-	go func(writer *exec.Cmd) { ended <- writer.Wait() }(p.writer)
+	go func(writer *exec.Cmd) {
+		_ = writer.Wait() // it may well fail
+		close(ended)
+	}(p.writer)
 	return ended
 }
 

@@ -81,9 +81,16 @@ func TestS3SecondRunIsRefused(t *testing.T) {
 	first := s.gomr(job...)
 	s.waitFor("started")
 	s.gomr(job...).wait(4, "another run is writing", fmt.Sprint("pid ", first.Process.Pid))
+
+	// The claim is no folder in the way of an input, and one under a file's name leaves that alone.
+	s.gomr("fs", "-put", "in", "s3a://data/").wait(0)
+	s.gomr("wordcount", "--overwrite", "in", "s3a://data/in").wait(4, "is a file")
+	s.gomr("wordcount", "s3a://data/", "read").wait(0)
+	s.wantParts("read", "a\t1\n")
+
 	s.must(first.Process.Signal(os.Interrupt))
 	first.wait(130)
-	s.wantPrinted("gomr fs -ls s3a://data/", "")
+	s.wantPrinted("gomr fs -ls -C s3a://data/", "s3a://data/in\n")
 }
 
 func TestS3KillsAtRandomMoments(t *testing.T) {

@@ -46,7 +46,14 @@ func (in *Input) Files(ctx context.Context, systems *fs.Systems) (files []fs.Ent
 
 // list returns the files, and the folders that it has found them in.
 func (in *Input) list(ctx context.Context, systems *fs.Systems) (found []fs.Entry, err error) {
-	walker := fs.Walker{List: in.listFolder, Follow: fs.FollowAll, Visit: in.check, Leave: in.checkFolder, Parallel: true}
+	walker := fs.Walker{List: in.listFolder, Follow: fs.FollowAll, Leave: in.checkFolder, Parallel: true}
+	walker.Visit = func(n *fs.Node) error {
+		err := in.check(n)
+		if err != nil && !errors.Is(err, fs.SkipDir) && published.IsOnlyClaimed(ctx, n.Entry) {
+			return fs.SkipDir
+		}
+		return err
+	}
 	for _, name := range in.Paths {
 		matches, err := in.matches(ctx, systems, name)
 		if err != nil {

@@ -147,7 +147,7 @@ func (r *reader) fail(op string, err error) error {
 // bytes, and grow while it reads on.
 type Window struct{ end, size, expectedEnd int64 }
 
-// ExpectEnd has a request stop at an offset. One that goes further costs the server work, and the reader its connection.
+// ExpectEnd has a request stop at an offset. To go further costs the server work, and the reader its connection.
 func (w *Window) ExpectEnd(offset int64) { w.expectedEnd = offset }
 
 // Next returns how many bytes to ask for at an offset.

@@ -44,7 +44,7 @@ type term struct {
 	renewed time.Time // when the last heartbeat that arrived was sent
 }
 
-const heartbeatsPerLifetime = time.Duration(process.Lifetime / process.HeartbeatEvery)
+const heartbeatsPerLifetime = process.Lifetime / process.HeartbeatEvery
 
 func (c *claim) heartbeatEvery() time.Duration { return c.bucket.lifetime / heartbeatsPerLifetime }
 

@@ -47,7 +47,7 @@ func (b *bucket) loadShared(ctx context.Context, more ...func(*config.LoadOption
 }
 
 func (b *bucket) configure(o *s3.Options) {
-	o.HTTPClient, o.Retryer = sender{b.throughProxy(o.HTTPClient), b}, b.retryer()
+	o.HTTPClient, o.Retryer = sender{b.serviceClient(o.HTTPClient), b}, b.retryer()
 	o.BaseEndpoint, o.UsePathStyle = cmp.Or(optional(b.endpoint), o.BaseEndpoint), b.pathStyle
 	o.DisableS3ExpressSessionAuth = aws.Bool(!b.expressSessions)
 	if b.fips {

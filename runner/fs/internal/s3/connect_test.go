@@ -1,7 +1,9 @@
 package s3_test
 
 import (
+	"crypto/tls"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -156,6 +158,25 @@ func TestRequestsGoThroughTheProxy(t *testing.T) {
 	}
 	closed := server.Root(t, "fs.s3a.proxy.host", host, "fs.s3a.proxy.port", "1")
 	WantOutage(t, ErrOf(closed.List(ctx)), "proxy 127.0.0.1:1", "fs.s3a.proxy.host")
+}
+
+func TestTLSWithTheSDKsOwnSettings(t *testing.T) {
+	server := s3test.Start(t)
+	secure := httptest.NewUnstartedServer(server)
+	secure.EnableHTTP2 = true // whose shared connections could not have a fence each
+	secure.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	secure.StartTLS()
+	defer secure.Close()
+	bundle := filepath.Join(t.TempDir(), "bundle.pem")
+	Check(t, os.WriteFile(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+	t.Setenv("AWS_CA_BUNDLE", bundle)
+	t.Setenv("AWS_DEFAULTS_MODE", "standard")
+	p := server.Root(t, "fs.s3a.endpoint", secure.URL).Join("f")
+	Put(t, p, []byte("a"))
+	WantFile(t, p, []byte("a"))
+	if used := server.Requests("PutObject")[0].Proto; used != "HTTP/1.1" {
+		t.Errorf("it speaks %s", used)
+	}
 }
 
 func TestABucketIsFollowedToItsRegion(t *testing.T) {

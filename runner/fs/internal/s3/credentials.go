@@ -109,7 +109,8 @@ func openContainer(_ context.Context, _ *bucket, shared aws.Config) (aws.Credent
 		return nil, err
 	}
 	host := parsed.Hostname()
-	isNear := net.ParseIP(host).IsLoopback() || slices.Contains([]string{"localhost", ecsAgent, eksAgent, eksAgentV6}, host)
+	isAgent := slices.Contains([]string{ecsAgent, eksAgent, eksAgentV6}, host)
+	isNear := isAgent || host == "localhost" || net.ParseIP(host).IsLoopback()
 	if parsed.Scheme != "https" && !isNear {
 		return nil, fmt.Errorf("%s is not this machine, and so needs https", host)
 	}
@@ -167,7 +168,7 @@ func (r role) open(ctx context.Context, b *bucket, shared aws.Config) (_ aws.Cre
 		return nil, err
 	}
 	client := sts.NewFromConfig(shared, func(o *sts.Options) {
-		o.HTTPClient = b.throughProxy(o.HTTPClient)
+		o.HTTPClient = b.serviceClient(o.HTTPClient)
 		o.BaseEndpoint, o.Region = cmp.Or(optional(r.endpoint), o.BaseEndpoint), cmp.Or(r.region, o.Region)
 	})
 	return renewed(stscreds.NewAssumeRoleProvider(client, r.arn, func(o *stscreds.AssumeRoleOptions) {

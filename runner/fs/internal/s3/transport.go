@@ -15,27 +15,30 @@ import (
 	"gomr/internal/files/storage"
 )
 
-// httpClient is that of all requests, also of those for credentials.
+// httpClient is that of the SDK's own requests for credentials, and the model for all others.
 func (b *bucket) httpClient() *awshttp.BuildableClient {
-	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConnsPerHost, t.ForceAttemptHTTP2, t.DisableCompression = 4*storage.RequestsAtOnce, false, true
-		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-			plain, err := (&net.Dialer{Timeout: min(b.timeout, 30*time.Second)}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return &conn{Conn: plain, idle: b.timeout}, nil
-		}
-	})
+	return awshttp.NewBuildableClient().WithTransportOptions(b.setTransport)
 }
 
-// throughProxy is for S3 and STS. A machine's or container's own credentials are not to be had through a proxy.
-func (s *settings) throughProxy(client aws.HTTPClient) aws.HTTPClient {
-	if s.proxy == nil {
-		return client
+func (b *bucket) setTransport(t *http.Transport) {
+	t.MaxIdleConnsPerHost, t.ForceAttemptHTTP2, t.DisableCompression = 4*storage.RequestsAtOnce, false, true
+	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		plain, err := (&net.Dialer{Timeout: min(b.timeout, 30*time.Second)}).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return &conn{Conn: plain, idle: b.timeout}, nil
 	}
-	useProxy := func(t *http.Transport) { t.Proxy = http.ProxyURL(s.proxy) }
-	return client.(*awshttp.BuildableClient).WithTransportOptions(useProxy)
+}
+
+// serviceClient is for S3 or STS, which alone are behind the proxy. It keeps what the SDK has made of httpClient, such
+// as a bundle of certificates, but not the dialer that AWS_DEFAULTS_MODE brings.
+func (b *bucket) serviceClient(model aws.HTTPClient) aws.HTTPClient {
+	return model.(*awshttp.BuildableClient).WithTransportOptions(b.setTransport, func(t *http.Transport) {
+		if b.proxy != nil {
+			t.Proxy = http.ProxyURL(b.proxy)
+		}
+	})
 }
 
 // A sender makes each try of a request to S3.

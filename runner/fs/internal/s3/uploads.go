@@ -43,7 +43,9 @@ func partsOf(upload storage.Upload) []types.CompletedPart {
 	return parts
 }
 
-func (b *bucket) complete(ctx context.Context, name, id string, parts []types.CompletedPart, ifNoneMatch *string) error {
+func (b *bucket) complete(
+	ctx context.Context, name, id string, parts []types.CompletedPart, ifNoneMatch *string,
+) error {
 	key := b.customerKey
 	_, err := send(ctx, b, (*s3.Client).CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
 		Bucket: &b.address, Key: keyOf(name), UploadId: &id,
