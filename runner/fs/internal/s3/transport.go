@@ -22,6 +22,7 @@ func (b *bucket) httpClient() *awshttp.BuildableClient {
 
 func (b *bucket) setTransport(t *http.Transport) {
 	t.MaxIdleConnsPerHost, t.ForceAttemptHTTP2, t.DisableCompression = 4*storage.RequestsAtOnce, false, true
+	t.TLSClientConfig.NextProtos = nil // the SDK's transport has offered HTTP/2 there
 	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		plain, err := (&net.Dialer{Timeout: min(b.timeout, 30*time.Second)}).DialContext(ctx, network, address)
 		if err != nil {
