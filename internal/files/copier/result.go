@@ -158,17 +158,24 @@ func (r *run) prepare(dir *step) error {
 		return err
 	}
 	dir.result.begin.Do(func() { dir.result.beginErr = blame(r.shown(dir.target), r.beginResult(dir)) })
-	if dir.result.beginErr != nil || dir.result.fence == nil {
+	if dir.result.beginErr != nil {
 		return dir.result.beginErr
 	}
-	return blame(r.shown(dir.target), dir.result.fence())
+	return blame(r.shown(dir.target), dir.result.checkFence())
 }
 
-// fenced returns the context for changes in a folder that has been prepared. An object store checks its fences again
-// before each request.
+func (res *result) checkFence() error {
+	if res.fence == nil {
+		return nil
+	}
+	return res.fence()
+}
+
+// fenced returns the context for writing in a folder. On an object store that has been prepared, and each request
+// checks its fences again. Elsewhere files are built out of sight first.
 func (r *run) fenced(dir *step) context.Context {
 	ctx := r.ctx
-	for ; dir != nil; dir = dir.parent {
+	for ; dir != nil && r.onObjectStore; dir = dir.parent {
 		if dir.result != nil && dir.result.fence != nil {
 			ctx = storage.WithFence(ctx, dir.result.fence)
 		}
@@ -191,7 +198,7 @@ func (r *run) beginResult(dir *step) error {
 		return err
 	}
 	ctx := r.fenced(dir)
-	if err := storage.CheckFences(ctx); err != nil {
+	if err := dir.result.checkFence(); err != nil {
 		return err
 	}
 	if err := r.writeMark(ctx, &dir.result.mark); err != nil {
