@@ -176,7 +176,7 @@ func (w *Window) Next(offset, length, fileSize int64) int64 {
 	w.size = min(max(4*w.size, first), most)
 	if offset < w.expectedEnd {
 		fileSize = min(fileSize, w.expectedEnd)
-		if w.size > 4*first { // by now it is no reader of a few columns
+		if w.size > first { // it wants more than a header
 			w.size = most
 		}
 	}

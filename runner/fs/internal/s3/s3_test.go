@@ -238,7 +238,7 @@ func TestASplitTakesFewRequestsAndOneConnection(t *testing.T) {
 	for _, r := range server.Requests("GetObject") {
 		ranges, clients[r.RemoteAddr] = append(ranges, r.Header.Get("Range")), true
 	}
-	const split = "bytes=0-262143 bytes=262144-1310719 bytes=1310720-10485759 "
+	const split = "bytes=0-262143 bytes=262144-10485759 "
 	if got := strings.Join(ranges, " "); got != split+split+"bytes=10485760-10747903" || len(clients) != 1 {
 		t.Errorf("it asked for %s from %v", got, clients)
 	}
