@@ -46,8 +46,8 @@ type source struct {
 func (s *source) From(offset, length int64) (io.ReadCloser, error) {
 	b, key := s.bucket, s.bucket.customerKey
 	end := offset + s.window.Next(offset, length, s.info.Size)
-	reply, err := b.connected.GetObject(s.ctx, &s3.GetObjectInput{
-		Bucket: &b.name, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
+	reply, err := send(s.ctx, b, (*s3.Client).GetObject, &s3.GetObjectInput{
+		Bucket: &b.address, Key: keyOf(s.name), IfMatch: optional(s.info.ID),
 		Range:                aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1)),
 		SSECustomerAlgorithm: key.algorithm, SSECustomerKey: key.key, SSECustomerKeyMD5: key.digest,
 	})
@@ -61,7 +61,32 @@ func (s *source) From(offset, length int64) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, errors.Unwrap(b.fail("read", s.name, err))
 	}
-	return reply.Body, nil
+	return &body{ReadCloser: reply.Body, left: end - offset}, nil
+}
+
+func (s *source) ExpectEnd(offset int64) { s.window.ExpectEnd(offset) }
+
+// A body is read to its end on Close if that is near, which keeps its connection for the next request.
+type body struct {
+	io.ReadCloser
+	left int64
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.left -= int64(n)
+	if err != nil {
+		b.left = 0
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	const cheaperThanConnecting = 256 << 10
+	if 0 < b.left && b.left <= cheaperThanConnecting {
+		_, _ = io.Copy(io.Discard, b.ReadCloser)
+	}
+	return b.ReadCloser.Close()
 }
 
 // Recover goes on after a connection that was cut in the middle of a reply.
