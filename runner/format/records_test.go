@@ -320,7 +320,7 @@ func TestParquetsLimits(t *testing.T) {
 	claiming := func(size string) []byte { return slices.Concat(valid[:7], []byte(size), valid[10:]) }
 	for want, content := range map[string][]byte{
 		"more than 100 levels deep": file("", "\x15\x02\x19\xfc\xc9\x01"+strings.Repeat(group, 200)+leaf+noGroups),
-		"nested too deeply":         file("", strings.Repeat("\xfc", 100_000)),
+		"nests too deeply":          file("", strings.Repeat("\xfc", 100_000)),
 		"its footer cannot be read": file("", "\x15\x02\x19\xfc\xc0\x84\x3d"+leaf),
 		"a page takes more than":    claiming("\xfe\xff\xff\xff\x0f"),
 		"cannot be decompressed":    claiming("\xfe\xff\x7f"),

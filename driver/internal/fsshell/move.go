@@ -86,7 +86,7 @@ func (s *shell) rename(source, target *item) error {
 	case source.path.FS != target.path.FS:
 		return errOtherSystem
 	case source.Dir && !source.Link && source.path.Real().Holds(target.path.Real()):
-		return message("Would be a subdirectory of itself")
+		return &copier.Error{Shown: source.shown, Err: copier.InsideItself(target.shown)}
 	case target.exists:
 		return target.fail(errExists)
 	}

@@ -188,6 +188,9 @@ func (s *shell) report(err error) {
 	}
 	if failed, ok := errors.AsType[*copier.Error](err); ok {
 		err = pathError{failed.Shown, cause(failed.Err)}
+		if overlap, ok := errors.AsType[*copier.OverlapError](failed.Err); ok {
+			err = pathError{failed.Shown + "' to `" + overlap.Target, message(overlap.Cause)}
+		}
 	}
 	s.warn(err.Error())
 	s.status = exitFailed

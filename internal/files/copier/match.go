@@ -3,7 +3,6 @@ package copier
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -114,7 +113,7 @@ func (p *Plan) decide(s *step) {
 	isSame := s.source != nil && s.source.Path.FS != nil && s.old.Is(s.source.Entry)
 	switch {
 	case isSame && s.source.Parent == nil && (s.kind == folder || p.Existing == Refuse || p.Existing == Replace):
-		p.fail(s, blame(s.sourceShown(), identical(s.target)))
+		p.fail(s, blame(s.sourceShown(), Identical(s.target)))
 	case s.kind == folder && !s.old.Dir:
 		p.fail(s, syscall.ENOTDIR)
 	case s.kind == folder && s.old.Link:
@@ -130,5 +129,3 @@ func (p *Plan) decide(s *step) {
 		s.skipped = true
 	}
 }
-
-func identical(target fs.Path) error { return fmt.Errorf("it and %s are identical", target) }

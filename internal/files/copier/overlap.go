@@ -3,7 +3,6 @@ package copier
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -56,9 +55,9 @@ func (p *Plan) refuseHolders(ctx context.Context) {
 			if p.kindOf(n) != folder || !holders.has(n.Entry) {
 				continue
 			}
-			err := fmt.Errorf("its copy in %s would be a subdirectory of itself", p.TargetShown)
+			err := InsideItself(path.Join(p.TargetShown, o.As))
 			if o.As == "" && p.root.old != nil && p.root.old.Is(n.Entry) {
-				err = identical(p.Target)
+				err = Identical(p.Target)
 			}
 			p.Refusals = append(p.Refusals, blame(o.shownOf(n), err))
 			return true
@@ -161,4 +160,19 @@ func (r *routes) traceLink(link fs.Path) {
 		at = at.Real().Join(name)
 		r.trace(at)
 	}
+}
+
+// An OverlapError says that a source is its own target, or would hold that.
+type OverlapError struct {
+	Target, Cause string // the second in Hadoop's words
+}
+
+func (e *OverlapError) Error() string { return "to " + e.Target + ": " + e.Cause }
+
+// Identical returns the error for a source that is its own target.
+func Identical(target fs.Path) error { return &OverlapError{target.URI(), "are identical"} }
+
+// InsideItself returns the error for a folder that would hold its target.
+func InsideItself(shownTarget string) error {
+	return &OverlapError{shownTarget, "is a subdirectory of itself"}
 }

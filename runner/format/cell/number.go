@@ -152,7 +152,7 @@ func (s Style) AppendPlain(dst, text []byte) ([]byte, error) {
 	case commaErr != nil:
 		return withPoint, pointErr
 	case pointErr != nil:
-		return append(dst, withComma...), nil
+		return append(dst, withComma...), nil //nolint:nilerr // only the comma makes sense
 	}
 	return dst, ErrMark
 }

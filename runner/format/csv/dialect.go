@@ -136,7 +136,7 @@ func (d Dialect) Detect(lines []format.Line) (Dialect, error) {
 	return d, nil
 }
 
-// detectSeparator takes, of several in the header, one that the next rows have as often, and of those the most frequent.
+// detectSeparator takes, of several in the header, the most frequent one that the next rows have as often.
 func (d Dialect) detectSeparator(lines []format.Line) (Dialect, error) {
 	if d.Separator != 0 {
 		return d, nil

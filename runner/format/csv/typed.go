@@ -16,11 +16,13 @@ import (
 )
 
 var (
-	decimalKey = conf.ParsedKey("gomr.csv.decimal", "", "What stands before a number's fraction, in a table that "+
-		"fills structs.", oneOf(map[string]cell.Mark{"point": cell.Point, ".": cell.Point, "comma": cell.Comma, ",": cell.Comma})).
+	decimalKey = conf.ParsedKey("gomr.csv.decimal", "",
+		"What stands before a number's fraction, in a table that fills structs.",
+		oneOf(map[string]cell.Mark{"point": cell.Point, ".": cell.Point, "comma": cell.Comma, ",": cell.Comma})).
 		Accepts("point or comma").WhenUnset("as the first rows show")
-	dateOrderKey = conf.ParsedKey("gomr.csv.date.order", "", "The order in a date such as 01/02/2026, in a table that "+
-		"fills structs.", oneOf(map[string]cell.Order{"dmy": cell.DayFirst, "mdy": cell.MonthFirst})).
+	dateOrderKey = conf.ParsedKey("gomr.csv.date.order", "",
+		"The order in a date such as 01/02/2026, in a table that fills structs.",
+		oneOf(map[string]cell.Order{"dmy": cell.DayFirst, "mdy": cell.MonthFirst})).
 		Accepts("dmy or mdy").WhenUnset("as the first rows show")
 )
 

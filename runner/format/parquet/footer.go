@@ -135,7 +135,7 @@ const (
 	maxStructs     = 100 * column.MaxColumns
 )
 
-var errThriftTooLarge = fmt.Errorf("it lists more than %d columns or row groups, or is nested too deeply", maxListLength)
+var errThriftTooLarge = fmt.Errorf("it lists more than %d columns or row groups, or nests too deeply", maxListLength)
 
 type thriftCheck struct {
 	thrift.Reader

@@ -190,7 +190,8 @@ func (l *leafReader) readConverted(to *column.Column, data []byte, n int) (rest 
 
 func (l *leafReader) readRuns(n int) error {
 	for to, from := l.to, &l.dictionary; n > 0; {
-		codes, ok := l.values.runs.take(n), true
+		codes := l.values.runs.take(n)
+		var ok bool
 		switch {
 		case !l.values.coded:
 			ok = gather(&to.Ints, []int64{0, 1}, codes)
@@ -331,7 +332,8 @@ func (l *leafReader) openValues(encoding meta.Encoding, data []byte, entries int
 	}
 	l.inPage, l.inChunk = entries, l.inChunk-int64(entries)
 	v := &l.values
-	v.plain, v.coded = data, encoding == meta.PlainDictionary || encoding == meta.RLEDictionary
+	v.plain = data
+	v.coded = encoding == meta.RLEDictionary || encoding == meta.PlainDictionary //nolint:staticcheck // files have it
 	v.runs.reset(nil, 0)
 	switch {
 	case len(data) == 0 || l.kind == column.Null:

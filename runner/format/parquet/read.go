@@ -181,7 +181,8 @@ func (r *records) fetchChunks() ([][]byte, error) {
 		return m.start(), m.start() + m.Size
 	}
 	r.fetched = r.fetched[:0]
-	for first, last := 0, 0; first < len(chunks) && !r.file.Path.IsLocal(); first = last {
+	var last int
+	for first := 0; first < len(chunks) && !r.file.Path.IsLocal(); first = last {
 		start, _ := bounds(first)
 		end := start
 		for last = first; last < len(chunks); last++ {

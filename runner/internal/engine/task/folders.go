@@ -15,7 +15,7 @@ import (
 	"gomr/runner/internal/job/raw"
 )
 
-// folders is a partitioned output. Each folder gets one file, and only a few are open at a time, however many there are.
+// folders is a partitioned output. Each folder gets one file, and only a few are open at a time.
 // So it sorts a task's records by their folder, unless they come in that order.
 type folders struct {
 	outputs   *outputs

@@ -128,7 +128,8 @@ func (s *step) decodeMap(src []byte, at mem.Pointer, n int, texts *mem.Arena) []
 // lengthOf returns how much of an encoded key some of its first steps take. It serves any goroutine.
 func lengthOf(steps []step, encoded []byte) (length int) {
 	for i := range steps {
-		s, rest, size := &steps[i], encoded[length:], 0
+		s, rest := &steps[i], encoded[length:]
+		var size int
 		switch s.op {
 		case opInt, opUint:
 			_, size = readInt(rest, s.flip)

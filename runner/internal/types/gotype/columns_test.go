@@ -27,7 +27,7 @@ type (
 		hidden
 		Named   `json:"named"`
 		ID      int
-		Dash    int `json:"-,"`
+		Dash    int `json:"-,"` //nolint:staticcheck // it is named "-"
 		Skipped int `json:"-"`
 		_       int
 	}

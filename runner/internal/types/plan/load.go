@@ -48,7 +48,7 @@ func (l *Loader) Start(room []byte) (used []byte) {
 	return used
 }
 
-// Load appends n rows from an array of keys and one of values. The columns then share nothing with them that can change.
+// Load appends n rows from an array of keys and one of values. The columns share nothing with them that can change.
 func (l *Loader) Load(rows *column.Column, keys, values mem.Pointer, n int) error {
 	rows.Len += n
 	l.depth = 0

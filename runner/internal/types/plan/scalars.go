@@ -251,7 +251,7 @@ func (f *Filler) storeBytes(n *node, texts [][]byte, places []place, v variable)
 	}
 }
 
-// In a table of text, binary values are spelt as DuckDB spells them: \x00 for each byte but the printable ones of ASCII.
+// In a table of text, binary values are spelt as DuckDB spells them: \x00 for each byte but ASCII's printable ones.
 
 func appendEscapedBinary(dst, value []byte) []byte {
 	const digits = "0123456789ABCDEF"
