@@ -20,20 +20,16 @@ func (s *Splitter) sizeForCount(files []fs.Entry) int64 {
 	return max(min(total/int64(s.Count), largest/2), s.MinSize)
 }
 
-// leastForSlot is the least input that is worth a part file of its own.
-const leastForSlot = 8 << 20
+// The bounds of a split under SplitOptions.Slots, and so about those of a part file.
+const leastForSlot, mostForSlot = 8 << 20, 128 << 20
 
-// sizeForSlots is the size of a split under SplitOptions.Slots. It is no limit if that is not set.
+// sizeForSlots is the size of a split under SplitOptions.Slots.
 func (s *Splitter) sizeForSlots(files []fs.Entry) int64 {
-	if s.Slots == 0 || len(files) == 0 {
-		return math.MaxInt64
-	}
 	var total int64
 	for _, file := range files {
 		total += file.Size
 	}
-	usual := max(min(s.MaxSize, files[0].BlockSize), 1)
-	rounds := total/usual/int64(s.Slots) + 1
+	rounds := total/mostForSlot/int64(s.Slots) + 1
 	// A split without a row group of its own would leave an empty part.
 	s.hasSmall = s.hasSmall || rounds == 1 && s.input.Type.Content == BinaryRecords
 	return max(total/(rounds*int64(s.Slots))+1, leastForSlot)

@@ -211,13 +211,19 @@ func (s *Splitter) BySize(splittable func(f *File) (bool, error)) ([]Split, erro
 		return nil, err
 	}
 	hadoops, finer := s.goals(files)
-	piece := min(s.sizeForCount(files), s.sizeForSlots(files))
+	piece := s.sizeForCount(files)
+	if s.Slots > 0 {
+		piece = min(piece, s.sizeForSlots(files))
+	}
 	sizeFor := func(file fs.Entry) int64 {
 		goal := finer
 		if codec.ForFile(file.Name) == codec.Bzip2 { // its lines' offsets show its splits
 			goal = hadoops
 		}
-		return max(s.MinSize, min(goal, piece, file.BlockSize))
+		if s.Slots == 0 {
+			goal = min(goal, file.BlockSize)
+		}
+		return max(s.MinSize, min(goal, piece))
 	}
 	cut := make([]bool, len(files))
 	err = inParallel(len(files), func(i int) (err error) {

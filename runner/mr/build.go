@@ -188,6 +188,8 @@ func (m *Mapping[K, V]) folding(t *raw.Task, emit raw.Emit, run func(emit func(K
 }
 
 // fill gives a table all that run emits. Bytes and strings are their own encodings.
+//
+//go:noinline
 func fill[K, V, S any](t *raw.Task, table *fold.Table[V, S], run func(emit func(K, V)) error) error {
 	addBytes := fold.Adder[[]byte](table)
 	if add, isBytes := any(addBytes).(func(K, V)); isBytes {
@@ -202,7 +204,7 @@ func fill[K, V, S any](t *raw.Task, table *fold.Table[V, S], run func(emit func(
 		keys    [batchSize]K
 		values  [batchSize]V
 		encoded [batchSize][]byte
-		n, room int
+		n, room uint
 	})
 	b.room = batchSize
 	if gotype.For[K]().Shares { // the job may change it once emit has returned

@@ -8,5 +8,6 @@ var _ = func() []*Job {
 	lines := Map(func(*Task, iter.Seq[[]byte], func(string, int)) error { return nil })
 	records := MapRecords(func(*Task, iter.Seq[struct{}], func(string, int)) error { return nil })
 	rows := MapRows(func(*Task, iter.Seq[[][]byte], func(string, int)) error { return nil })
-	return []*Job{lines.Fold(Sum), records.Sort(), rows.Only()}
+	pairs := Map(func(*Task, iter.Seq[[]byte], func([2]int, int)) error { return nil })
+	return []*Job{lines.Fold(Sum), records.Sort(), rows.Only(), pairs.Fold(Sum)}
 }

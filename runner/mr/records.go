@@ -51,7 +51,10 @@ func recordsOf[R any](t *raw.Task, reader *format.Reader, f format.InputType, sk
 	return r, nil
 }
 
-// eachRecord is raw.Each, but spares each of a batch's structs a call and a copy.
+// eachRecord is raw.Each, but spares each of a batch's structs a call and a copy. If it were inlined, the compiler
+// would inline nothing into its loop.
+//
+//go:noinline
 func eachRecord[R any](source *raw.Source, records format.Typed[R]) iter.Seq[R] {
 	r, isBatched := records.(*structRecords[R])
 	if !isBatched {

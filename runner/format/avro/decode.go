@@ -37,35 +37,25 @@ func (d *decoder) fail(err error) {
 	}
 }
 
-// shortLong reads a number of up to four bytes without a branch on its length, which would often be misled. Its size is
-// 0 if the number is longer, or lies at the block's end.
-func shortLong(block []byte, at int) (n int64, size int) {
-	if at+4 > len(block) {
-		return 0, 0
+func (d *decoder) long() int64 {
+	n, size := binary.Varint(d.block[d.at:])
+	if size <= 0 {
+		d.fail(errDamaged)
+		return 0
 	}
-	word := binary.LittleEndian.Uint32(block[at:])
-	ends := ^word & 0x80808080
-	word &= ends ^ (ends - 1)
-	word = word&0x7f | word>>1&(0x7f<<7) | word>>2&(0x7f<<14) | word>>3&(0x7f<<21)
-	return int64(word>>1) ^ -int64(word&1), (bits.TrailingZeros32(ends)/8 + 1) % 5
+	d.at += size
+	return n
 }
 
-func (d *decoder) long() int64 {
-	if n, size := shortLong(d.block, d.at); size > 0 {
-		d.at += size
-		return n
+// sized reads bytes that follow their length. They are nil after a failure.
+func (d *decoder) sized() []byte {
+	// A length below 64 is one even byte.
+	if rest := d.block[d.at:]; len(rest) > 64 && rest[0]&0x81 == 0 {
+		end := 1 + int(rest[0]>>1)
+		d.at += end
+		return rest[1:end:end]
 	}
-	var n uint64
-	for i, shift := d.at, uint(0); i < len(d.block) && shift < 64; i, shift = i+1, shift+7 {
-		b := d.block[i]
-		n |= uint64(b&0x7f) << shift
-		if b < 0x80 {
-			d.at = i + 1
-			return int64(n>>1) ^ -int64(n&1)
-		}
-	}
-	d.fail(errDamaged)
-	return 0
+	return d.take(d.long())
 }
 
 // take returns nil if the block has too few bytes.
@@ -100,7 +90,7 @@ func (d *decoder) skip(n *node) {
 	case asDouble:
 		d.take(8)
 	case asBytes:
-		d.take(d.long())
+		d.sized()
 	case asFixed:
 		d.take(int64(n.size))
 	default:
@@ -131,7 +121,7 @@ func (d *decoder) value(n *node, wanted *column.Selection, c *column.Column) {
 			c.Floats = append(c.Floats, math.Float64frombits(binary.LittleEndian.Uint64(b)))
 		}
 	case asBytes:
-		d.addBytes(n, d.take(d.long()), c)
+		d.addBytes(n, d.sized(), c)
 	case asFixed:
 		d.addBytes(n, d.take(int64(n.size)), c)
 	case asEnum:
@@ -209,15 +199,20 @@ func (d *decoder) nested(n *node, wanted *column.Selection, c *column.Column) {
 // children reads a record's fields, an array's item, or a map's key and value.
 func (d *decoder) children(n *node, wanted *column.Selection, c *column.Column) {
 	for i, child := range n.children {
-		switch inner := wanted.Child(i); {
-		case inner != nil:
+		if inner := wanted.Child(i); inner != nil {
 			d.value(child, inner, c.Child(i, len(n.children)))
-		case child.stored == asLong && d.at+8 <= len(d.block): // the commonest to pass over, which needs no call
-			if ends := ^binary.LittleEndian.Uint64(d.block[d.at:]) & 0x80808080_80808080; ends != 0 {
-				d.at += bits.TrailingZeros64(ends)/8 + 1
-			} else {
-				d.long()
-			}
+			continue
+		}
+		// The commonest values to pass over need no call.
+		var word uint64
+		if rest := d.block[d.at:]; len(rest) > 64 {
+			word = binary.LittleEndian.Uint64(rest)
+		}
+		switch ends := ^word & 0x80808080_80808080; {
+		case word != 0 && child.stored == asLong && ends != 0:
+			d.at += bits.TrailingZeros64(ends)/8 + 1
+		case word != 0 && child.stored == asBytes && word&0x81 == 0:
+			d.at += 1 + int(word&0x7f>>1)
 		default:
 			d.skip(child)
 		}

@@ -109,7 +109,7 @@ func manyDigits(text []byte) (n uint64, count int) {
 	if cap(text) < 8 {
 		return leadingDigits(0, text)
 	}
-	word := binary.LittleEndian.Uint64(text[:8]) ^ asciiZeros
+	word := binary.LittleEndian.Uint64(text[:8]) ^ 0x30303030_30303030 // digits become 0 to 9
 	others := (word | (word&0x7f7f7f7f_7f7f7f7f + 0x76767676_76767676)) & 0x80808080_80808080
 	count = min(bits.TrailingZeros64(others)/8, len(text))
 	n = word << (64 - 8*uint(count))

@@ -37,9 +37,16 @@ func AppendFloat(dst []byte, f float64, size int) []byte {
 		if math.Signbit(f) {
 			dst = append(dst, '-')
 		}
-		dst = append(AppendInt(dst, millionths/1e6), '.')
-		fraction := eightDigits(100 * uint64(millionths%1e6))
-		return appendDigits(dst, fraction, 8-bits.LeadingZeros64(fraction|1)/8)
+		whole, fraction := uint64(millionths)/1e6, uint32(uint64(millionths)%1e6)
+		first := pairs[byte(fraction/1e4)]
+		dst = append(AppendInt(dst, int64(whole)), '.', byte(first), byte(first>>8))
+		if rest := fraction % 1e4; rest != 0 {
+			return trimZeros(binary.LittleEndian.AppendUint32(dst, fourDigits(rest)))
+		}
+		if first>>8 == '0' {
+			return dst[:len(dst)-1]
+		}
+		return dst
 	}
 	switch {
 	case math.IsInf(f, 1):
@@ -56,29 +63,40 @@ func AppendFloat(dst []byte, f float64, size int) []byte {
 
 // AppendInt appends a whole number.
 func AppendInt(dst []byte, n int64) []byte {
-	if n < 0 || n >= 1e8 {
-		return strconv.AppendInt(dst, n, 10)
+	switch u := uint64(n); {
+	case u < 10:
+		return append(dst, '0'+byte(u))
+	case u < 1e4:
+		return appendFew(dst, uint32(u))
+	case u < 1e8:
+		return binary.LittleEndian.AppendUint32(appendFew(dst, uint32(u)/1e4), fourDigits(uint32(u)%1e4))
 	}
-	digits := eightDigits(uint64(n))
-	zeros := bits.TrailingZeros64(digits|1<<56) / 8
-	return appendDigits(dst, digits>>(8*zeros), 8-zeros)
+	return strconv.AppendInt(dst, n, 10)
 }
 
-// eightDigits returns those of a number below 1e8, each in a byte, and the first in the lowest. It divides all parts of
-// the word at once, by multiplying, and so has no branch that the length of a number could mislead.
-func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f_0000007f
-	pairs := hundreds | (fours-100*hundreds)<<16
-	tens := pairs * 103 >> 10 & 0x000f_000f_000f_000f
-	return tens | (pairs-10*tens)<<8
+// appendFew appends a number from 1 to 9999, with no branch that its length could mislead.
+func appendFew(dst []byte, n uint32) []byte {
+	digits := fourDigits(n)
+	zeros := bits.TrailingZeros32(digits&0x0f0f0f0f) / 8
+	return binary.LittleEndian.AppendUint32(dst, digits>>(8*zeros&31))[:len(dst)+4-zeros]
 }
 
-const asciiZeros = 0x30303030_30303030
+// pairs has the two digits of each number below 100, the first in the low byte. The others are never used.
+var pairs = func() (table [256]uint16) {
+	for n := range uint16(100) {
+		table[n] = '0' + n/10 | ('0'+n%10)<<8
+	}
+	return table
+}()
 
-// appendDigits appends the first n of such digits.
-func appendDigits(dst []byte, digits uint64, n int) []byte {
-	return binary.LittleEndian.AppendUint64(dst, digits|asciiZeros)[:len(dst)+n]
+func fourDigits(n uint32) uint32 { return uint32(pairs[byte(n/100)]) | uint32(pairs[byte(n%100)])<<16 }
+
+// trimZeros drops those at the end of a fraction, which has a digit that is not 0.
+func trimZeros(text []byte) []byte {
+	for text[len(text)-1] == '0' {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // The seconds since 1970 at which the year 0 starts, and the year 10000.
@@ -90,10 +108,9 @@ func AppendDate(dst []byte, t time.Time) []byte {
 	if t.Location() != time.UTC || seconds < firstSecond || seconds >= endSecond {
 		return t.AppendFormat(dst, time.DateOnly)
 	}
-	year, month, day := dateOf(uint32((seconds - firstSecond) / secondsPerDay))
-	digits := eightDigits(uint64(1e4*year+100*month+day)) | asciiZeros
-	dst = binary.LittleEndian.AppendUint64(dst, digits&0xffffffff|'-'<<32|digits>>32&0xffff<<40|'-'<<56)
-	return binary.LittleEndian.AppendUint16(dst, uint16(digits>>48))
+	year, month, day := dateOf(uint32(uint64(seconds-firstSecond) / secondsPerDay))
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(fourDigits(year))|'-'<<32|uint64(pairs[byte(month)])<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, pairs[byte(day)])
 }
 
 // dateOf undoes daysSince1970, for days since the year 0.
@@ -116,15 +133,16 @@ func AppendClock(dst []byte, t time.Time) []byte {
 	if t.Location() != time.UTC || t.Unix() < firstSecond {
 		return t.AppendFormat(dst, "15:04:05.999999999")
 	}
-	seconds := uint64(t.Unix()-firstSecond) % secondsPerDay
-	const colons = (':'-'0')<<16 | (':'-'0')<<40 // in the places of two zeros
-	dst = appendDigits(dst, eightDigits(seconds/3600*1e6+seconds/60%60*1e3+seconds%60)|colons, 8)
-	if t.Nanosecond() == 0 {
+	seconds := uint32(uint64(t.Unix()-firstSecond) % secondsPerDay)
+	hour, minute, second := pairs[byte(seconds/3600)], pairs[seconds/60%60], pairs[seconds%60]
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(hour)|':'<<16|uint64(minute)<<24|':'<<40|uint64(second)<<48)
+	nanoseconds := uint32(t.Nanosecond())
+	if nanoseconds == 0 {
 		return dst
 	}
-	dst = append(dst, '.', '0'+byte(t.Nanosecond()/1e8))
-	rest := eightDigits(uint64(t.Nanosecond() % 1e8))
-	return appendDigits(dst, rest, 8-bits.LeadingZeros64(rest)/8)
+	dst = append(dst, '.', '0'+byte(nanoseconds/1e8))
+	dst = binary.LittleEndian.AppendUint32(dst, fourDigits(nanoseconds/1e4%1e4))
+	return trimZeros(binary.LittleEndian.AppendUint32(dst, fourDigits(nanoseconds%1e4)))
 }
 
 // AppendTime appends t as RFC 3339 has it. That has no place for the seconds of an offset, so such a time is in UTC.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"gomr/runner/format/cell"
 	"gomr/runner/format/column"
 	"gomr/runner/format/internal/textrows"
 )
@@ -68,6 +69,9 @@ func appendRow(dst []byte, cursors []cursor, row int) []byte {
 		case c.IsNull(row):
 		case t.Kind == column.Text:
 			dst = appendText(dst, c.Texts[c.value])
+			c.value++
+		case t.Kind == column.Int:
+			dst = cell.AppendInt(dst, c.Ints[c.value])
 			c.value++
 		default:
 			dst = c.AppendText(dst, t, c.value)

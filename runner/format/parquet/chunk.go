@@ -197,30 +197,41 @@ func appendBits(dst, booleans []byte) []byte {
 
 // encodeCodes puts the page's codes into b.runs, unless a dictionary does not pay. A chunk's first page decides that.
 func (w *chunkWriter) encodeCodes(b *pageBuffers) bool {
+	const sample = 1 << 10 // so many values show whether hardly any repeat
 	if w.hasStoppedCodes || w.values == 0 {
 		return false
 	}
-	w.codes = w.dictionary.appendCodes(w.codes[:0], w.plain, w.width, w.values)
-	var err error
-	b.runs, err = new(rle.DictionaryEncoding).EncodeInt32(b.runs, w.codes)
-	w.err = cmp.Or(w.err, err)
-	w.hasStoppedCodes = len(w.dictionary.plain) > maxDictionary
-	if w.hasCoded {
-		return true
-	}
-	compressed := func(data []byte) int {
-		b.other = w.codec.compress(b.other[:0], data)
-		return len(b.other)
-	}
-	const clearGain = 16
-	isClear := len(w.dictionary.plain)+len(b.runs) < len(w.plain)/clearGain
-	mayPay := len(w.dictionary.plain)+len(b.runs) < len(w.plain)
-	if isClear || mayPay && compressed(w.dictionary.plain)+compressed(b.runs) < compressed(w.plain) {
-		return true
+	first := min(w.values, sample)
+	var rest []byte
+	w.codes, rest = w.dictionary.appendCodes(w.codes[:0], w.plain, w.width, first)
+	if w.hasCoded || len(w.dictionary.ends) < sample-sample/32 {
+		w.codes, _ = w.dictionary.appendCodes(w.codes, rest, w.width, w.values-first)
+		var err error
+		b.runs, err = new(rle.DictionaryEncoding).EncodeInt32(b.runs, w.codes)
+		w.err = cmp.Or(w.err, err)
+		if w.hasCoded || w.dictionaryPays(b) {
+			w.hasStoppedCodes = len(w.dictionary.plain) > maxDictionary
+			return true
+		}
 	}
 	w.hasStoppedCodes = true
 	w.dictionary.reset()
 	return false
+}
+
+// dictionaryPays tries both encodings where the case is not clear, since values in order compress well without one.
+func (w *chunkWriter) dictionaryPays(b *pageBuffers) bool {
+	compressed := func(data []byte) int {
+		b.other = w.codec.compress(b.other[:0], data)
+		return len(b.other)
+	}
+	switch coded := len(w.dictionary.plain) + len(b.runs); {
+	case coded < len(w.plain)/3:
+		return true
+	case coded > len(w.plain)/4*3:
+		return false
+	}
+	return compressed(w.dictionary.plain)+compressed(b.runs) < compressed(w.plain)
 }
 
 var errPageTooLarge = errors.New("a row is too large for a Parquet page, which holds at most 2 GiB")

@@ -44,8 +44,8 @@ func nextPlain(plain []byte, width int) (value, rest []byte) {
 	return plain[:width], plain[width:]
 }
 
-// appendCodes appends the code of each of n plain values.
-func (d *dictionary) appendCodes(codes []int32, plain []byte, width, n int) []int32 {
+// appendCodes appends the code of each of the first n plain values.
+func (d *dictionary) appendCodes(codes []int32, plain []byte, width, n int) (_ []int32, rest []byte) {
 	if d.slots == nil {
 		d.slots, d.seed, d.factor = make([]dictionarySlot, 1<<leastBits), maphash.MakeSeed(), rand.Uint64()|1
 		d.shift = 64 - leastBits
@@ -75,7 +75,7 @@ func (d *dictionary) appendCodes(codes []int32, plain []byte, width, n int) []in
 			own[i] = d.add(slot, key, value)
 		}
 	}
-	return codes
+	return codes, plain
 }
 
 func (d *dictionary) home(key uint64) int {

@@ -64,24 +64,20 @@ func appendValue(path, value []byte) []byte {
 // appendEscaped escapes what Hive's FileUtils.escapePathName does, and also bytes that are not UTF-8, which HDFS
 // refuses.
 func appendEscaped(path, text []byte) []byte {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if r < ' ' || r == utf8.RuneError && size == 1 || isSpecial(r) {
-			path = fmt.Appendf(path, "%%%02X", text[0])
-		} else {
-			path = append(path, text[:size]...)
+	start := 0 // of what has yet to be appended
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		if r < ' ' || r == utf8.RuneError && size == 1 || r < utf8.RuneSelf && isSpecial[r] {
+			path, start = fmt.Appendf(append(path, text[start:i]...), "%%%02X", text[i]), i+1
 		}
-		text = text[size:]
+		i += size
 	}
-	return path
+	return append(path, text[start:]...)
 }
 
-func isSpecial(r rune) bool {
-	switch r {
-	case '"', '#', '%', '\'', '*', '/', ':', '=', '?', '\\', '\x7f', '{', '[', ']', '^':
-		return true
-	}
-	return false
+var isSpecial = [utf8.RuneSelf]bool{
+	'"': true, '#': true, '%': true, '\'': true, '*': true, '/': true, ':': true, '=': true, '?': true, '\\': true,
+	'\x7f': true, '{': true, '[': true, ']': true, '^': true,
 }
 
 // IsFolder reports whether a name has the form NAME=VALUE.
