@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gomr/internal/settings/confstore"
 
@@ -155,8 +156,12 @@ func genericOptions(set *pflag.FlagSet) (names []string) {
 
 // gomr's own commands check their options themselves, so their help is the one list of them.
 var (
-	helpEntry  = regexp.MustCompile(`(?m)^  (-{0,2}[a-zA-Z]\w*)(.*)`)
-	helpOption = regexp.MustCompile(`[\[|] ?(--?[a-zA-Z][\w-]*)`)
+	helpEntry = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^  (-{0,2}[a-zA-Z]\w*)(.*)`)
+	})
+	helpOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\[|] ?(--?[a-zA-Z][\w-]*)`)
+	})
 )
 
 func ownOptions(program *Program, args []string) (names []string) {
@@ -167,14 +172,14 @@ func ownOptions(program *Program, args []string) (names []string) {
 		return names
 	}
 	usage := program.Usage
-	for _, entry := range helpEntry.FindAllStringSubmatch(program.Help, -1) {
+	for _, entry := range helpEntry().FindAllStringSubmatch(program.Help, -1) {
 		if entry[1] == args[0] && strings.HasPrefix(program.Usage, "-COMMAND") { // then its own flags follow
 			names, usage = nil, entry[2]
 			break
 		}
 		names = append(names, entry[1])
 	}
-	for _, option := range helpOption.FindAllStringSubmatch(usage, -1) {
+	for _, option := range helpOption().FindAllStringSubmatch(usage, -1) {
 		names = append(names, option[1])
 	}
 	return names
@@ -190,7 +195,7 @@ func (d *driver) operands(program *Program, args []string) (words []string) {
 	case program.Name != "conf":
 		return nil
 	}
-	for _, entry := range helpEntry.FindAllStringSubmatch(program.Help, -1) {
+	for _, entry := range helpEntry().FindAllStringSubmatch(program.Help, -1) {
 		if slices.Equal(args, entry[1:2]) && strings.HasPrefix(entry[2], " KEY") {
 			return keyNames("", "")
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"gomr/internal/host/machine"
 )
@@ -26,9 +27,7 @@ func spaceOutCollections() {
 	}
 	size := ballastSize(runtime.GOMAXPROCS(0), machine.Memory())
 	ballast = make([]byte, size)
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	limit := int64(stats.Sys-stats.HeapReleased) + int64(size)
+	limit := memoryInUse() + int64(size)
 	debug.SetMemoryLimit(limit)
 
 	afterFirstCollection := func(struct{}) {
@@ -45,4 +44,11 @@ func spaceOutCollections() {
 func ballastSize(cores, memory int) int {
 	const perCore = 16 << 20
 	return min(perCore*min(max(cores, 4), 16), memory/8)
+}
+
+// memoryInUse is what the runtime holds against its limit. ReadMemStats would cost a small job a twentieth of its time.
+func memoryInUse() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }

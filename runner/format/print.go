@@ -8,7 +8,6 @@ import (
 	"io"
 	"strings"
 
-	"gomr/conf"
 	"gomr/internal/files/storage"
 	"gomr/runner/format/internal/codec"
 	"gomr/runner/format/internal/seqfile"
@@ -32,24 +31,6 @@ func Print(ctx context.Context, w io.Writer, file fs.Entry) error {
 		return err
 	}
 	return stored.Check()
-}
-
-func printRecords(ctx context.Context, w io.Writer, file fs.Entry, name Name) error {
-	in, err := NewInput(conf.New(), name)
-	if err != nil {
-		return err
-	}
-	r, err := in.Open(ctx, wholeSplit(file), nil)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	for line, ok := r.Next(); ok; line, ok = r.Next() {
-		if _, err := w.Write(append(line, '\n')); err != nil {
-			return err
-		}
-	}
-	return r.Err()
 }
 
 func printContent(w io.Writer, in *bufio.Reader, name string) error {

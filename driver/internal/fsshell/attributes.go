@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"gomr/internal/files/copier"
 	"gomr/internal/files/filemode"
@@ -37,10 +38,12 @@ func (s *shell) chmod() error {
 	return nil
 }
 
-var ownerPattern = regexp.MustCompile(`^\s*([-+_./@a-zA-Z0-9]*)(?::([-+_./@a-zA-Z0-9]*))?\s*$`)
+var ownerPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*([-+_./@a-zA-Z0-9]*)(?::([-+_./@a-zA-Z0-9]*))?\s*$`)
+})
 
 func (s *shell) chown() error {
-	m := ownerPattern.FindStringSubmatch(s.operands[0])
+	m := ownerPattern().FindStringSubmatch(s.operands[0])
 	if m == nil {
 		return usagef("'%s' does not match expected pattern for [owner][:group].", s.operands[0])
 	}
@@ -52,7 +55,7 @@ func (s *shell) chown() error {
 }
 
 func (s *shell) chgrp() error {
-	m := ownerPattern.FindStringSubmatch(s.operands[0])
+	m := ownerPattern().FindStringSubmatch(s.operands[0])
 	if m == nil || m[1] == "" || strings.Contains(m[0], ":") {
 		return usagef("'%s' does not match expected pattern for group", s.operands[0])
 	}

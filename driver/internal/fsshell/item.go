@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"gomr/internal/files/commit/published"
 	"gomr/internal/files/copier"
@@ -77,12 +78,16 @@ func literal(ctx context.Context, resolve func(string) (fs.Path, error), arg str
 }
 
 var (
-	escapedChar = regexp.MustCompile(`(?s)\\(.)`)
-	uriPrefix   = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):(//[^/]|/)`)
+	escapedChar = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\\(.)`)
+	})
+	uriPrefix = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):(//[^/]|/)`)
+	})
 )
 
 func isPattern(arg string) bool {
-	return strings.ContainsAny(escapedChar.ReplaceAllString(arg, ""), "*?[{")
+	return strings.ContainsAny(escapedChar().ReplaceAllString(arg, ""), "*?[{")
 }
 
 // expand returns what arg matches. A plain path gives one item even if it does not exist; a
@@ -97,7 +102,7 @@ func (s *shell) expand(arg string) ([]*item, error) {
 		return nil, pathError{arg, cause(err)}
 	}
 	if len(matches) == 0 && !isPattern(arg) {
-		arg = escapedChar.ReplaceAllString(arg, "$1")
+		arg = escapedChar().ReplaceAllString(arg, "$1")
 		p, err = s.systems.Resolve(arg)
 		return []*item{{path: p, shown: arg}}, err
 	}
@@ -116,7 +121,7 @@ func (s *shell) expand(arg string) ([]*item, error) {
 
 // spelling returns a function that writes a path in the form of arg.
 func (s *shell) spelling(arg string) (func(fs.Path) string, error) {
-	switch uri := uriPrefix.FindStringSubmatch(arg); {
+	switch uri := uriPrefix().FindStringSubmatch(arg); {
 	case uri != nil && uri[2] == "/":
 		return func(p fs.Path) string { return uri[1] + "://" + p.Name }, nil
 	case uri != nil:

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"gomr/driver/internal/history"
@@ -31,14 +32,16 @@ func foldText(text string) fold[string] {
 }
 
 // cutEscape matches what is left of an escape at the end of a value that was too long.
-var cutEscape = regexp.MustCompile(`%.?…$`)
+var cutEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%.?…$`)
+})
 
 // settingValue decodes a streaming command, which Hadoop's keys hold URL-encoded.
 func settingValue(s history.Setting) string {
 	if !strings.HasPrefix(s.Key, "stream.") || !strings.HasSuffix(s.Key, ".streamprocessor") {
 		return s.Value
 	}
-	command, err := url.QueryUnescape(cutEscape.ReplaceAllString(s.Value, "…"))
+	command, err := url.QueryUnescape(cutEscape().ReplaceAllString(s.Value, "…"))
 	if err != nil {
 		return s.Value
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gomr/conf"
 	"gomr/runner/format"
@@ -146,16 +147,20 @@ func printSplit(ctx context.Context, w io.Writer, in *format.Input, split format
 
 var (
 	// partFile matches a name's start, its kind of task if it says, its number and its suffix, before any extension.
-	partFile = regexp.MustCompile(`^(?:(.+)-([mr])|(part))-(\d{5,})(-[^.]*)?(?:\.|$)`)
-	digits   = regexp.MustCompile(`\d+`)
+	partFile = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(.+)-([mr])|(part))-(\d{5,})(-[^.]*)?(?:\.|$)`)
+	})
+	digits = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\d+`)
+	})
 )
 
 // partName is the name under which a file's lines are compared. It drops what is not the job's doing: the codec, which
 // of Hadoop's two ways names the parts, and the numbers of map tasks, which follow the splits.
 func partName(file string, mapOnly bool) (name string, isPart bool) {
-	m := partFile.FindStringSubmatch(file)
+	m := partFile().FindStringSubmatch(file)
 	if m == nil { // a task has written it by itself, and keeps it apart from the others' by a number or an id
-		return digits.ReplaceAllString(file, "*"), false
+		return digits().ReplaceAllString(file, "*"), false
 	}
 	start, task, number, suffix := m[1]+m[3], m[2], m[4], m[5]
 	if mapOnly || task == "m" {

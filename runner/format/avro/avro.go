@@ -139,7 +139,7 @@ func (r *records) findMark(offset int64) error {
 
 func (r *records) Schema() *column.Type { return r.schema.t }
 
-func (r *records) Want(s *column.Selection) { r.wanted = s }
+func (r *records) Want(s *column.Selection) { r.wanted, r.decoder.printing = s, s.ToPrint }
 
 // batchBytes bounds what the records of a batch take, but for the last.
 const batchBytes = 1 << 20
@@ -203,7 +203,6 @@ func (r *records) nextBlock() bool {
 }
 
 func (r *records) Next() ([]byte, bool) {
-	r.decoder.printing = true
 	line, ok := r.lines.Next(r)
 	return r.partitions.Add(line), ok
 }

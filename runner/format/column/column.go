@@ -121,6 +121,28 @@ func (c *Column) Reset() {
 	}
 }
 
+// Append appends the entries of another column of the same type. It appends the bytes of their Texts to texts, and
+// returns that.
+func (c *Column) Append(other *Column, texts []byte) []byte {
+	if other.Len == 0 {
+		return texts
+	}
+	if len(other.Nulls) > 0 {
+		c.Nulls = append(append(c.Nulls, make([]bool, c.Len-len(c.Nulls))...), other.Nulls...)
+	}
+	c.Len += other.Len
+	c.Ints, c.Floats = append(c.Ints, other.Ints...), append(c.Floats, other.Floats...)
+	c.Times = append(c.Times, other.Times...)
+	for _, text := range other.Texts {
+		texts = append(texts, text...)
+		c.Texts = append(c.Texts, texts[len(texts)-len(text):])
+	}
+	for i := range other.Children {
+		texts = c.Child(i, len(other.Children)).Append(&other.Children[i], texts)
+	}
+	return texts
+}
+
 // Extend lengthens one of a column's slices by n, and returns the new part for the caller to fill.
 func Extend[T any](values *[]T, n int) []T {
 	before := len(*values)
@@ -171,6 +193,8 @@ type Adviser interface {
 type Selection struct {
 	// Children has nil for a child that is not wanted. If there are none at all, everything is.
 	Children []*Selection
+	// ToPrint says, at the top, that the records will be printed. A value of an Opaque type must then be refused.
+	ToPrint bool
 }
 
 // Child returns the Selection of a child, or nil if that is not wanted.

@@ -69,7 +69,9 @@ func (p *Printer) Append(dst []byte) []byte {
 	}
 	p.value++
 	switch p.t.Kind {
-	case Bool, Int, Uint, Decimal, Number, JSON:
+	case Int:
+		return cell.AppendInt(dst, c.Ints[i])
+	case Bool, Uint, Decimal, Number, JSON:
 		return c.AppendText(dst, p.t, i)
 	case Float:
 		if !math.IsNaN(c.Floats[i]) && !math.IsInf(c.Floats[i], 0) {
@@ -98,11 +100,7 @@ func (p *Printer) appendNested(dst []byte, i int) []byte {
 	case Union:
 		return p.children[p.c.Ints[i]].Append(dst)
 	case List:
-		dst = append(dst, '[')
-		for n := range p.c.Ints[i] {
-			dst = p.children[0].Append(appendComma(dst, n))
-		}
-		return append(dst, ']')
+		return append(p.children[0].appendMany(append(dst, '['), int(p.c.Ints[i])), ']')
 	case Map:
 		dst = append(dst, '{')
 		for n := range p.c.Ints[i] {
@@ -117,6 +115,30 @@ func (p *Printer) appendNested(dst []byte, i int) []byte {
 		dst = field.Append(append(dst, field.label...))
 	}
 	return append(dst, '}')
+}
+
+// appendMany appends the next n entries, with commas between them.
+func (p *Printer) appendMany(dst []byte, n int) []byte {
+	if p.t.Kind != Int || len(p.c.Nulls) > 0 {
+		for i := range n {
+			dst = p.Append(appendComma(dst, int64(i)))
+		}
+		return dst
+	}
+	for i, value := range p.c.Ints[p.value:][:n] { // the commonest lists need no look at each entry
+		dst = cell.AppendInt(appendComma(dst, int64(i)), value)
+	}
+	p.entry, p.value = p.entry+n, p.value+n
+	return dst
+}
+
+// AppendLines appends all entries of a column, each on a line.
+func (p *Printer) AppendLines(dst []byte, c *Column) []byte {
+	p.Start(c)
+	for range c.Len {
+		dst = append(p.Append(dst), '\n')
+	}
+	return dst
 }
 
 func (p *Printer) startChildren() {
@@ -233,7 +255,7 @@ func (l *Lines) Next(source Source) (line []byte, ok bool) {
 			return nil, false
 		}
 		l.printer = NewPrinter(source.Schema())
-		source.Want(new(Selection))
+		source.Want(&Selection{ToPrint: true})
 	}
 	if l.batch != nil && l.batch.Current+1 < l.batch.Len {
 		l.batch.Current++

@@ -103,13 +103,4 @@ func (r *records) Close() { r.Records.(interface{ Close() }).Close() }
 
 var layout = textrows.Layout{Name: Format, Tag: "json", Ext: ".jsonl", NewPrinter: newPrinter}
 
-func newPrinter(schema *column.Type) textrows.Printer {
-	printer := column.NewPrinter(schema)
-	return func(dst []byte, batch *column.Column) []byte {
-		printer.Start(batch)
-		for range batch.Len {
-			dst = append(printer.Append(dst), '\n')
-		}
-		return dst
-	}
-}
+func newPrinter(schema *column.Type) textrows.Printer { return column.NewPrinter(schema).AppendLines }

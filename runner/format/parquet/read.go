@@ -90,6 +90,7 @@ func (r *records) Schema() *column.Type {
 }
 
 func (r *records) Want(s *column.Selection) {
+	r.printing = s.ToPrint
 	r.root, r.err = r.assembler(r.schema, s, &r.batch.Column)
 }
 
@@ -101,7 +102,6 @@ func (r *records) addLeaf(n *node, kind column.Kind, to *column.Column) *leafRea
 }
 
 func (r *records) Next() ([]byte, bool) {
-	r.printing = true
 	line, ok := r.lines.Next(r)
 	return r.partitions.Add(line), ok
 }

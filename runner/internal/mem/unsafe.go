@@ -121,6 +121,9 @@ func (p Pointer) IsNil() bool { return p.p == nil }
 // Bytes views the array of n bytes at p.
 func (p Pointer) Bytes(n int) []byte { return unsafe.Slice((*byte)(p.p), n) }
 
+// SliceAt views the array of n values at p, which must be laid out as a T is.
+func SliceAt[T any](p Pointer, n int) []T { return unsafe.Slice((*T)(p.p), n) }
+
 // Value returns the variable of type t at p.
 func (p Pointer) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
 

@@ -182,16 +182,22 @@ func (l *Loader) loadPointers(
 }
 
 func (l *Loader) loadLists(s *source, c *column.Column, at []mem.Pointer, offset uintptr) error {
-	elements := l.push()
+	elements, child := l.push(), c.Child(0, 1)
 	defer l.pop()
+	isInt64 := s.elem.out.Kind == column.Int && s.from.Elem.Kind == gotype.Int && s.from.Elem.Size == 8
 	for _, p := range at {
 		first, n := s.from.Elements(p.Add(offset))
 		c.Ints = append(c.Ints, int64(n))
+		if isInt64 { // they lie in the list just as in a column
+			child.Ints, child.Len = append(child.Ints, mem.SliceAt[int64](first, n)...), child.Len+n
+			l.size += 8 * n
+			continue
+		}
 		for i := range n {
 			*elements = append(*elements, s.from.Elem.At(first, i))
 		}
 	}
-	return l.load(s.elem, c.Child(0, 1), *elements, 0)
+	return l.load(s.elem, child, *elements, 0)
 }
 
 func (l *Loader) loadMaps(s *source, c *column.Column, at []mem.Pointer, offset uintptr) error {
