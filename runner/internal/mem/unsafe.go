@@ -28,6 +28,20 @@ func Load16(b []byte) (lo, hi uint64) {
 	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
 }
 
+// Load8 returns the eight bytes from b's start as a little-endian word. Those past its end are of no meaning.
+func Load8(b []byte) uint64 {
+	if len(b) >= 8 {
+		return binary.LittleEndian.Uint64(b)
+	}
+	return loadShort(b)
+}
+
+//go:noinline
+func loadShort(b []byte) uint64 {
+	lo, _ := Load16(b)
+	return lo
+}
+
 // CanOverread reports whether n bytes from b's start can be read, however short it is.
 func CanOverread(b []byte, n uintptr) bool {
 	return !checked && len(b) > 0 && uintptr(unsafe.Pointer(unsafe.SliceData(b)))%smallestPage <= smallestPage-n

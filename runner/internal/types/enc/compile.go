@@ -57,11 +57,8 @@ type element struct {
 	program
 	t    *gotype.Type
 	slab *mem.Slab
-}
-
-// isInt64 reports whether the element is the commonest, which has loops of its own.
-func (e *element) isInt64() bool {
-	return len(e.steps) == 1 && e.steps[0].op == opInt64 && e.t.Size == 8
+	// isFlat says that its bytes in memory are all there is to it.
+	isFlat bool
 }
 
 // place is where a variable stands in its key or value.
@@ -263,6 +260,8 @@ func (c *compiler) element(t *gotype.Type) (*element, error) {
 	inner := &compiler{elements: c.elements}
 	err := inner.add(t, place{owned: true})
 	e.steps = inner.steps
+	byMethod := func(s step) bool { return s.op == opCustom || s.op == opTextual }
+	e.isFlat = mem.PointerFree(t.Go) && !slices.ContainsFunc(e.steps, byMethod)
 	return e, err
 }
 

@@ -116,23 +116,13 @@ func (s *step) decodeElements(src []byte, at mem.Pointer, texts *mem.Arena) []by
 	} else {
 		*mem.As[mem.Pointer](at) = first
 	}
-	if s.op == opSlice && s.inner.isInt64() {
-		return readInts(src, *mem.As[[]uint64](at))
+	if s.op == opSlice && s.inner.isFlat && n >= 0 {
+		return s.inner.readFlat(src, *mem.As[mem.Slice](at))
 	}
 	for i := range n {
 		src = s.inner.decode(src, s.inner.t.At(first, i), texts)
 	}
 	return src
-}
-
-func readInts(src []byte, all []uint64) []byte {
-	at := 0
-	for i := range all {
-		var size int
-		all[i], size = readInt(src[at:], 0)
-		at += size
-	}
-	return src[at:]
 }
 
 func (s *step) decodeMap(src []byte, at mem.Pointer, n int, texts *mem.Arena) []byte {

@@ -117,11 +117,8 @@ func (s *step) encodeElements(dst []byte, at mem.Pointer, depth int) []byte {
 	case opSlice:
 		n := mem.As[mem.Slice](at).Len
 		dst = appendUint(dst, uint64(n)+1)
-		if s.inner.isInt64() {
-			for _, v := range *mem.As[[]int64](at) {
-				dst = appendInt(dst, v)
-			}
-			return dst
+		if s.inner.isFlat {
+			return s.inner.appendFlat(dst, *mem.As[mem.Slice](at))
 		}
 		for i := range n {
 			dst = s.inner.encode(dst, s.inner.t.At(first, i), depth)
