@@ -135,9 +135,15 @@ func plainly[K, V any](t *raw.Task, emit raw.Emit, run func(emit func(K, V)) err
 	return run(toShuffle[K, V](t, emit))
 }
 
+// mostGathered is the size up to which a value that no combiner will shorten is worth a place in a table's slot.
+const mostGathered = 32
+
 // combineIn gives the job its combiner, and returns the collector that leaves least to the sort.
 func (m *Mapping[K, V]) combineIn(job *raw.Job, how reducing) collector[K, V] {
 	hasTimes, pointerFree := enc.NewKey[K]().OrderLen != nil, mem.PointerFree(reflect.TypeFor[V]())
+	// Packs pay where keys repeat, which those of a sort or a secondary sort seldom do.
+	mayPack := how != asItComes && !hasTimes
+	packs := mayPack && job.GroupLen == nil && !m.salted
 	switch {
 	case m.fold != nil && pointerFree && hasTimes:
 		return m.foldingByInstant
@@ -145,15 +151,18 @@ func (m *Mapping[K, V]) combineIn(job *raw.Job, how reducing) collector[K, V] {
 		return m.folding
 	case m.fold != nil:
 		job.Combine = combineByFolding(m.fold)
-	case m.combine != nil && pointerFree && !hasTimes:
-		job.Combine, job.Recombine = untyped(m.packedCombine), untyped(m.combine)
+	case m.combine != nil && pointerFree && mayPack:
+		job.Combine, job.Packing = combineIntoPacks(m.combine), raw.PackedByJob
 		return gathering[K, V]
 	case m.combine != nil:
 		job.Combine = untyped(m.combine)
+	case packs && pointerFree && mem.SizeOf[V]() <= mostGathered:
+		job.Packing = raw.PackedByJob
+		return gathering[K, V]
 	}
-	// Packs pay where keys repeat, which those of a sort or a secondary sort seldom do.
-	mayRepeat := how != asItComes && job.GroupLen == nil
-	job.Packed = mayRepeat && !hasTimes && !m.salted
+	if packs {
+		job.Packing = raw.PackedByEngine
+	}
 	return plainly[K, V]
 }
 
@@ -238,7 +247,8 @@ func fill[K, V, S any](t *raw.Task, table *fold.Table[V, S], run func(emit func(
 			b.keys[b.n%batchSize] = key
 			mem.Assign(&b.values[b.n%batchSize], &value)
 			b.n++
-			if b.n >= b.room {
+			if b.n >= b.room || t.IsAskedAlive() {
+				t.Alive()
 				empty()
 			}
 			guard.leave()

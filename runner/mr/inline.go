@@ -12,5 +12,13 @@ var _ = func() []*Job {
 	records := MapRecords(func(*Task, iter.Seq[struct{}], func(string, int)) error { return nil })
 	rows := MapRows(func(*Task, iter.Seq[[][]byte], func(string, int)) error { return nil })
 	pairs := Map(func(*Task, iter.Seq[[]byte], func([2]int, int)) error { return nil })
-	return []*Job{lines.Fold(Sum), records.Sort(), rows.Only(), pairs.Fold(Sum)}
+	reduce := func(_ *Task, groups iter.Seq[*Group[string, int]], emit func(string, int)) error {
+		for g := range groups {
+			for value := range g.Values() {
+				emit(g.Key, value)
+			}
+		}
+		return nil
+	}
+	return []*Job{lines.Fold(Sum), Reduce(lines, reduce), records.Sort(), rows.Only(), pairs.Fold(Sum)}
 }

@@ -24,8 +24,6 @@ type Mapping[K, V any] struct {
 	perInput bool
 	combine  reducer[K, V]
 	fold     func(V, V) V
-	// packedCombine is combine for the packs of a fold.Gatherer.
-	packedCombine reducer[K, V]
 
 	partitioner func(c *conf.Conf, reducers int) (partitioner, error) // nil for a hash
 	salted      bool                                                  // it deals one key's records to several reducers
@@ -217,11 +215,8 @@ func (m Mapping[K, V]) Partition(f func(key K, reducers int) int) *Mapping[K, V]
 // Combine shortens the map output before it is stored. The function gets runs of equal keys in order, and must emit
 // under the same keys. It may be called any number of times, or never, so the job's answer must not depend on it.
 func (m Mapping[K, V]) Combine(f func(t *Task, groups iter.Seq[*Group[K, V]], emit func(K, V)) error) *Mapping[K, V] {
-	combiner := func(packed bool) reducer[K, V] {
-		return func(t *raw.Task, in *raw.Groups, emit func(K, V)) error {
-			return f(&Task{raw: t, combining: true}, groups[K, V](t, in, packed), emit)
-		}
+	m.combine = func(t *raw.Task, in *raw.Groups, emit func(K, V)) error {
+		return f(&Task{raw: t, combining: true}, groups[K, V](t, in), emit)
 	}
-	m.combine, m.packedCombine = combiner(false), combiner(true)
 	return &m
 }

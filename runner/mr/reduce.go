@@ -23,20 +23,20 @@ type Group[K, V any] struct {
 	pass               pass
 	keyLoan, valueLoan loan
 
-	current V
-	repeats int64  // of current that are due
-	packed  bool   // each record is a fold.Gatherer's pack of values
-	pack    []byte // what is left of one
-	ownKey  []byte // a copy, since the values of a pack share their key and a loop may change it in place
+	values []V // that have been decoded, of which those from at on are due
+	at     int
+	alone  [1]V
+	packs  *fold.Packs[V] // nil unless each record is such a pack
+	ownKey []byte         // a copy, since the values of a pack share their key and a loop may change it in place
 }
 
 // Values yields the group's values: in the order of their keys, and for equal keys in the input's.
 func (g *Group[K, V]) Values() iter.Seq[V] {
 	return func(yield func(V) bool) {
 		g.pass.begin(g.task, theValues)
-		for g.repeats > 0 && g.task.Alive() || g.next() {
-			g.repeats--
-			if !yield(g.current) {
+		for g.at < len(g.values) && g.task.Alive() || g.next() {
+			g.at++
+			if !yield(g.values[g.at-1]) {
 				g.pass.end(false)
 				return
 			}
@@ -49,10 +49,10 @@ func (g *Group[K, V]) Values() iter.Seq[V] {
 func (g *Group[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		g.pass.begin(g.task, theValues)
-		for g.repeats > 0 && g.task.Alive() || g.next() {
-			g.repeats--
+		for g.at < len(g.values) && g.task.Alive() || g.next() {
+			g.at++
 			g.ownKey = append(g.ownKey[:0], g.in.Key()...)
-			if !yield(g.key(slices.Clip(g.ownKey)), g.current) {
+			if !yield(g.key(slices.Clip(g.ownKey)), g.values[g.at-1]) {
 				g.pass.end(false)
 				return
 			}
@@ -61,21 +61,22 @@ func (g *Group[K, V]) All() iter.Seq2[K, V] {
 	}
 }
 
-// next decodes the next value, and reports whether there is one.
+// next decodes one or more further values, and reports whether there are any.
 func (g *Group[K, V]) next() bool {
-	if len(g.pack) == 0 {
-		if !g.in.NextValue() {
-			return false
-		}
-		if !g.packed {
-			g.current, g.repeats = g.value(g.in.Value()), 1
-			return true
-		}
-		g.pack = g.in.Value()
+	g.values, g.at = nil, 0
+	if g.packs != nil && g.task.Alive() {
+		g.values = g.packs.More()
 	}
-	var value []byte
-	value, g.repeats, g.pack = fold.Unpack(g.pack)
-	g.current = g.value(value)
+	switch {
+	case len(g.values) > 0:
+	case !g.in.NextValue():
+		return false
+	case g.packs != nil:
+		g.values = g.packs.Open(g.in.Value())
+	default:
+		g.alone[0] = g.value(g.in.Value())
+		g.values = g.alone[:]
+	}
 	return true
 }
 
@@ -90,8 +91,11 @@ func (g *Group[K, V]) finish() {
 	}
 }
 
-func groups[K, V any](t *raw.Task, in *raw.Groups, packed bool) iter.Seq[*Group[K, V]] {
-	g := &Group[K, V]{task: t, in: in, packed: packed}
+func groups[K, V any](t *raw.Task, in *raw.Groups) iter.Seq[*Group[K, V]] {
+	g := &Group[K, V]{task: t, in: in}
+	if in.Packing == raw.PackedByJob {
+		g.packs = fold.NewPacks[V]()
+	}
 	g.key, g.value = lending(t, &g.keyLoan, enc.NewKey[K]().Decode), lending(t, &g.valueLoan, enc.NewValue[V]().Decode)
 	var (
 		all       pass
@@ -104,7 +108,10 @@ func groups[K, V any](t *raw.Task, in *raw.Groups, packed bool) iter.Seq[*Group[
 		for in.NextGroup() {
 			key = append(key[:0], in.FirstKey()...)
 			g.Key, g.pass = first(slices.Clip(key)), pass{}
-			g.repeats, g.pack = 0, nil
+			g.at = len(g.values)
+			if g.packs != nil {
+				g.packs.Drop()
+			}
 			if !yield(g) {
 				all.end(false)
 				return
@@ -124,7 +131,7 @@ type reducer[K, V any] func(t *raw.Task, in *raw.Groups, emit func(K, V)) error
 
 func typed[K, V, OutK, OutV any](f func(*Task, iter.Seq[*Group[K, V]], func(OutK, OutV)) error) reducer[OutK, OutV] {
 	return func(t *raw.Task, in *raw.Groups, emit func(OutK, OutV)) error {
-		return f(&Task{raw: t}, groups[K, V](t, in, false), emit)
+		return f(&Task{raw: t}, groups[K, V](t, in), emit)
 	}
 }
 
@@ -159,7 +166,7 @@ func (m Mapping[K, V]) Sort() *Job {
 // so it must be associative. It may change and keep both of its operands. This is the fastest kind of job, above all
 // when V holds no pointers.
 func (m Mapping[K, V]) Fold(f func(a, b V) V) *Job {
-	m.combine, m.packedCombine, m.fold = nil, nil, f
+	m.combine, m.fold = nil, f
 	return newJob(&m, func(_ *raw.Task, in *raw.Groups, emit func(K, V)) error {
 		key, folder := enc.NewKey[K]().Decode, newFolder(f)
 		for in.NextGroup() {

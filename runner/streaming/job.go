@@ -92,7 +92,9 @@ func build(ctx context.Context, c *conf.Conf) (*raw.Job, error) {
 		built.Combine = nil
 	}
 	// With packs, a combiner's program would get more at once than can be sorted afterwards.
-	built.Packed = combining && (j.keys.aggregate || j.reducer != nil && j.combiner == nil)
+	if combining && (j.keys.aggregate || j.reducer != nil && j.combiner == nil) {
+		built.Packing = raw.PackedByEngine
+	}
 	if j.keys.reordered() {
 		built.GroupLen, built.Stateless = j.keys.reorderedGroupLen, false
 	}

@@ -68,8 +68,8 @@ type stored struct {
 	// Program is set if the task is a streaming program. The rest serves any other task.
 	Program *raw.Program
 	Plan    task.Description
-	Dir     string // in which the job was started
-	Packed  bool   // of the kept records; a binary that is built again may decide otherwise
+	Dir     string      // in which the job was started
+	Packing raw.Packing // of the kept records; a binary that is built again may decide otherwise
 }
 
 type sideFile struct {
@@ -79,7 +79,7 @@ type sideFile struct {
 
 // Keep fills dir, which is empty and private, and returns the command that runs the task again.
 func Keep(ctx context.Context, dir string, f Failed) (command string, err error) {
-	s := stored{ID: f.ID, Packed: f.Plan.Job.Packed}
+	s := stored{ID: f.ID, Packing: f.Plan.Job.Packing}
 	s.SideFiles, err = f.keepFolder(ctx, dir)
 	if err != nil {
 		return "", err

@@ -177,7 +177,7 @@ func (s *stored) runTask(ctx context.Context, dir string) error {
 			return err
 		}
 		defer func() { _ = file.Close() }()
-		plan.Job.Packed = s.Packed
+		plan.Job.Packing = s.Packing
 		resources.Input = task.Streamed{Blocks: &records{in: gob.NewDecoder(bufio.NewReader(file))}}
 	}
 

@@ -59,7 +59,7 @@ func NewCollector(t *raw.Task, job *raw.Job, store *Store, spillShare float64) *
 	return c
 }
 
-// Emit is a raw.Emit. If the job is Packed, the value is a pack.
+// Emit is a raw.Emit. Under a raw.Packing, the value is a pack.
 func (c *Collector) Emit(key, value []byte) {
 	p := 0
 	if c.partition != nil {

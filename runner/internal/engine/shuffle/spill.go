@@ -63,11 +63,7 @@ func (c *Collector) writePartition(w *runWriter, p int, sorted *sortedReader) er
 	for len(sorted.entries) > 0 && c.task.Alive() {
 		before := len(sorted.entries)
 		block := sorted.next(page[:0:w.room()])
-		records := before - len(sorted.entries)
-		if c.job.Packed {
-			records = raw.CountPacked(block)
-		}
-		w.add(p, block, records)
+		w.add(p, block, c.job.Packing.Count(block, before-len(sorted.entries)))
 	}
 	return c.task.Err()
 }
@@ -88,7 +84,7 @@ func (c *Collector) combine(w *runWriter, p int, blocks raw.Blocks) error {
 				"order",
 				c.job.KeyText(key), c.job.KeyText(last))))
 		}
-		if c.job.Packed {
+		if c.job.Packing == raw.PackedByEngine {
 			pack = raw.AppendPacked(pack[:0], value)
 			value = pack
 		}

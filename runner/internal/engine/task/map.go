@@ -11,7 +11,7 @@ import (
 
 // mapToShuffle is mapSplits for a job that has reducers.
 func mapToShuffle(t *raw.Task, job *raw.Job, splits []format.Split, collect raw.Emit) error {
-	if !job.Packed {
+	if job.Packing != raw.PackedByEngine {
 		return mapSplits(t, job, splits, collect)
 	}
 	packer := fold.NewPacker(t, collect)

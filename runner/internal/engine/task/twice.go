@@ -4,10 +4,7 @@ import "gomr/runner/internal/job/raw"
 
 // twice returns a combiner that passes its output through combine once more, as Hadoop does when it merges spills.
 func twice(job *raw.Job) raw.Reduce {
-	combine, recombine := job.Combine, job.Recombine
-	if recombine == nil {
-		recombine = combine
-	}
+	combine := job.Combine
 	return func(t *raw.Task, in *raw.Groups, emit raw.Emit) error {
 		var held []byte // a block of the first pass's records
 		var pack []byte
@@ -16,12 +13,12 @@ func twice(job *raw.Job) raw.Reduce {
 				block, held = held, nil
 				return block
 			}
-			if err := recombine(t, job.GroupsByKey(t, blocks), emit); err != nil {
+			if err := combine(t, job.GroupsByKey(t, blocks), emit); err != nil {
 				t.Fail(err)
 			}
 		}
 		err := combine(t, in, func(key, value []byte) {
-			if job.Packed {
+			if job.Packing == raw.PackedByEngine {
 				pack = raw.AppendPacked(pack[:0], value)
 				value = pack
 			}

@@ -1,7 +1,6 @@
 package fold
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -38,14 +37,15 @@ func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 		task, got, want := newTask(t, []int{64 << 10, 1 << 20, 32 << 20}[seed%3]), map[string][]uint32{},
 			map[string][]uint32{}
 		var packs, packBytes, bytes int64
-		g := NewGatherer(task, func(v uint32) []byte {
-			return binary.BigEndian.AppendUint32(nil, v)
-		}, func(key, pack []byte) {
+		reader := NewPacks[uint32]()
+		g := NewGatherer(task, NewPacks[uint32](), func(key, pack []byte) {
 			packs, packBytes = packs+1, packBytes+int64(len(key)+len(pack))
-			for len(pack) > 0 {
-				value, count, rest := Unpack(pack)
-				got[string(key)] = append(got[string(key)], slices.Repeat([]uint32{binary.BigEndian.Uint32(value)}, int(count))...)
-				pack = rest
+			before := len(got[string(key)])
+			for values := reader.Open(pack); len(values) > 0; values = reader.More() {
+				got[string(key)] = append(got[string(key)], values...)
+			}
+			if n := raw.PackedByJob.Count(raw.AppendRecord(nil, key, pack), 1); n != len(got[string(key)])-before {
+				t.Fatalf("seed %d: the engine counts %d values in a pack of %d", seed, n, len(got[string(key)])-before)
 			}
 		})
 		add, values := Adder[string](g.Table), []uint32{1, 2, 1 << 30}[r.IntN(3)]

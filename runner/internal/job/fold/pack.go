@@ -145,8 +145,7 @@ func (p *Packer) arrange() {
 	for rest := p.log; len(rest) > 0; {
 		rest = p.moveBatch(rest)
 	}
-	p.table.beside = max(p.table.beside, len(p.log)+len(p.packs)+numberSize*cap(places))
-	p.table.task.Held = p.table.held() + p.table.beside
+	p.table.holdBeside(len(p.log) + len(p.packs) + numberSize*cap(places))
 }
 
 // moveBatch copies the first values of log to their places, and returns the rest. It takes a pass for each fetch from

@@ -99,10 +99,11 @@ func newTable[V, S any](t *raw.Task, start func(V) S, fold func(S, V) S, emit fu
 //
 //go:noinline
 func Adder[K string | []byte, V, S any](t *Table[V, S]) func(K, V) {
+	task := t.task
 	return func(k K, value V) {
 		key, b := mem.View(k), &t.filling
 		n := b.n
-		if n >= batchSize-1 || len(key) > maxShort || !mem.CanOverread(key, 16) {
+		if n >= batchSize-1 || len(key) > maxShort || !mem.CanOverread(key, 16) || task.IsAskedAlive() {
 			t.addSlowly(key, value)
 			return
 		}
@@ -134,6 +135,7 @@ func pack(key []byte) packedKey {
 }
 
 func (t *Table[V, S]) addSlowly(key []byte, value V) {
+	t.task.Alive()
 	switch {
 	case t.passing || t.busy.Load():
 		t.refuse()
@@ -186,6 +188,12 @@ func (t *Table[V, S]) mostSlots() int {
 // held is the memory that the table takes now.
 func (t *Table[V, S]) held() int { return len(t.slots)*mem.SizeOf[slot[S]]() + len(t.longKeys) }
 
+// holdBeside notes that so much memory beside the table has been touched.
+func (t *Table[V, S]) holdBeside(size int) {
+	t.beside = max(t.beside, size)
+	t.task.Held = t.held() + t.beside
+}
+
 func (t *Table[V, S]) allocate(size int) {
 	t.slots, t.freeSlots = mem.Array[slot[S]](max(min(size, t.mostSlots()), leastSlots))
 	t.layout.start, t.layout.slots = mem.AddressOf(&t.slots[0]), uint64(len(t.slots))
@@ -221,7 +229,8 @@ func (t *Table[V, S]) checkRoom() {
 	t.task.Alive()
 	t.task.Held = t.held() + t.beside
 	repeats := t.taken - t.used
-	full := t.used > len(t.slots)/8*5 || len(t.longKeys) > 0 && t.held() > t.budget()
+	overBudget := t.held() > t.budget() || t.task.Held > t.task.Buffer/6*5
+	full := t.used > len(t.slots)/8*5 || len(t.longKeys) > 0 && overBudget
 	// Even keys that are spread evenly over as many as the table can hold repeat more than this.
 	noRepeats := t.used > t.mostSlots()/16 && repeats < t.used/64
 	switch {

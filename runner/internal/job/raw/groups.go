@@ -18,8 +18,8 @@ type Groups struct {
 	task     *Task
 	groupLen func(key []byte) int
 
-	// The current value is pack[start:end]. That is all of the record's, unless it is packed.
-	packed     bool
+	// The current value is pack[start:end]. That is all of the record's, unless the engine has packed it.
+	Packing    Packing
 	pack       []byte
 	start, end int
 
@@ -44,12 +44,12 @@ const (
 
 // Groups groups the records of blocks as Reduce takes them. The records stop when the task ends.
 func (j *Job) Groups(t *Task, blocks Blocks) *Groups {
-	return &Groups{cursor: Cursor{More: blocks}, task: t, groupLen: j.GroupLen, packed: j.Packed}
+	return &Groups{cursor: Cursor{More: blocks}, task: t, groupLen: j.GroupLen, Packing: j.Packing}
 }
 
 // GroupsByKey is Groups for Combine, which takes them by their whole keys.
 func (j *Job) GroupsByKey(t *Task, blocks Blocks) *Groups {
-	return &Groups{cursor: Cursor{More: blocks}, task: t, packed: j.Packed}
+	return &Groups{cursor: Cursor{More: blocks}, task: t, Packing: j.Packing}
 }
 
 // Rewrite has each block pass through a function, whose keys group by groupLen. Call it before NextGroup.
@@ -129,8 +129,11 @@ func (g *Groups) takeRecord() {
 	g.Records++
 	g.pack = g.cursor.Value()
 	g.start, g.end = 0, len(g.pack)
-	if g.packed {
+	switch g.Packing {
+	case PackedByEngine:
 		g.start, g.end = PackedBounds(g.pack, 0)
+	case PackedByJob:
+		g.Records += int64(countOf(g.pack)) - 1
 	}
 }
 

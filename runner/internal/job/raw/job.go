@@ -35,17 +35,13 @@ type Job struct {
 	NewPartitioner func(t *Task) func(key []byte) int
 	// Combine, if set, shortens sorted map output. It groups by whole keys and must keep their order.
 	Combine Reduce
-	// Recombine is set if Map's values are in a form that only Combine reads. It is Combine for its own output.
-	Recombine Reduce
 	// GroupLen, if set, says how much of a key decides its group.
 	GroupLen func(key []byte) int
 	Reduce   Reduce
 	// KeyText prints a sorted key for a message.
 	KeyText func(key []byte) string
 
-	// Packed lets the engine send a key's values through the shuffle in packs, which [Groups] takes apart. That pays
-	// where keys repeat. The partitioner is then asked once for each pack.
-	Packed bool
+	Packing Packing
 	// Stateless promises that Reduce carries nothing from one key to the next, so that it may run on several
 	// ranges of a partition at once.
 	Stateless bool

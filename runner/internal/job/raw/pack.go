@@ -2,9 +2,21 @@ package raw
 
 import "encoding/binary"
 
-// A pack is one or more values of a key, each behind its length as a uvarint. See [Job.Packed].
+// A Packing says whether a key's values cross the shuffle in packs, each of which is one record to the sort and the
+// merge. That pays where keys repeat. The partitioner is then asked once for each pack.
+type Packing uint8
 
-// AppendPacked appends a value to a pack.
+// The kinds of Packing.
+const (
+	Unpacked Packing = iota
+	// PackedByEngine puts each value behind its length as a uvarint, and [Groups] takes them apart again.
+	PackedByEngine
+	// PackedByJob says that what Map and Combine emit are packs, which start with their number of values as a uvarint.
+	// Only the job can take them apart.
+	PackedByJob
+)
+
+// AppendPacked appends a value to a pack of the engine's.
 func AppendPacked(pack, value []byte) []byte {
 	return append(binary.AppendUvarint(pack, uint64(len(value))), value...)
 }
@@ -22,13 +34,26 @@ func PackedBounds(pack []byte, at int) (start, end int) {
 	}
 }
 
-// CountPacked returns the number of values in a block whose records have packs.
-func CountPacked(block []byte) (n int) {
+// Count returns the number of values in a block of so many records.
+func (p Packing) Count(block []byte, records int) (values int) {
+	if p == Unpacked {
+		return records
+	}
 	for at := 0; at < len(block); {
 		var end int
-		for _, at, end = Bounds(block, at); at < end; n++ {
+		_, at, end = Bounds(block, at)
+		if p == PackedByJob {
+			values, at = values+countOf(block[at:]), end
+		}
+		for ; at < end; values++ {
 			_, at = PackedBounds(block, at)
 		}
 	}
-	return n
+	return values
+}
+
+// countOf returns the number of values in a pack of the job's.
+func countOf(pack []byte) int {
+	n, _ := binary.Uvarint(pack)
+	return int(n)
 }

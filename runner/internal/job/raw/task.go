@@ -168,6 +168,9 @@ func (t *Task) ask() {
 // Alive tells the engine that the task is at work, and reports whether it should go on.
 func (t *Task) Alive() bool { return !t.askedAlive.Load() || t.answer() }
 
+// IsAskedAlive reports whether a call of Alive is due.
+func (t *Task) IsAskedAlive() bool { return t.askedAlive.Load() }
+
 // IsAsked reports whether the engine wants a Report, or has ended the task.
 func (t *Task) IsAsked() bool { return t.askedProgress.Load() }
 

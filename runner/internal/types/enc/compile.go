@@ -57,8 +57,6 @@ type element struct {
 	program
 	t    *gotype.Type
 	slab *mem.Slab
-	// isFlat says that its bytes in memory are all there is to it.
-	isFlat bool
 }
 
 // place is where a variable stands in its key or value.
@@ -260,8 +258,6 @@ func (c *compiler) element(t *gotype.Type) (*element, error) {
 	inner := &compiler{elements: c.elements}
 	err := inner.add(t, place{owned: true})
 	e.steps = inner.steps
-	byMethod := func(s step) bool { return s.op == opCustom || s.op == opTextual }
-	e.isFlat = mem.PointerFree(t.Go) && !slices.ContainsFunc(e.steps, byMethod)
 	return e, err
 }
 

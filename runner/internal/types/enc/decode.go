@@ -116,13 +116,7 @@ func (s *step) decodeElements(src []byte, at mem.Pointer, texts *mem.Arena) []by
 	} else {
 		*mem.As[mem.Pointer](at) = first
 	}
-	if s.op == opSlice && s.inner.isFlat && n >= 0 {
-		return s.inner.readFlat(src, *mem.As[mem.Slice](at))
-	}
-	for i := range n {
-		src = s.inner.decode(src, s.inner.t.At(first, i), texts)
-	}
-	return src
+	return s.inner.readAll(src, first, max(n, 0), texts)
 }
 
 func (s *step) decodeMap(src []byte, at mem.Pointer, n int, texts *mem.Arena) []byte {

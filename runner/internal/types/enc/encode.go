@@ -113,17 +113,10 @@ func (s *step) encodeElements(dst []byte, at mem.Pointer, depth int) []byte {
 	}
 	switch s.op {
 	case opPointer:
-		return s.inner.encode(appendUint(dst, 1+1), first, depth)
+		return s.inner.appendAll(appendUint(dst, 1+1), first, 1, depth)
 	case opSlice:
 		n := mem.As[mem.Slice](at).Len
-		dst = appendUint(dst, uint64(n)+1)
-		if s.inner.isFlat {
-			return s.inner.appendFlat(dst, *mem.As[mem.Slice](at))
-		}
-		for i := range n {
-			dst = s.inner.encode(dst, s.inner.t.At(first, i), depth)
-		}
-		return dst
+		return s.inner.appendAll(appendUint(dst, uint64(n)+1), first, n, depth)
 	}
 	m, key, value := at.Value(s.t.Go), s.key.slab.Take(1), s.inner.slab.Take(1)
 	dst = appendUint(dst, uint64(m.Len())+1)
