@@ -23,14 +23,15 @@ type Matcher struct {
 
 	lineLength int // of the last line
 	untilSkip  int // the lines before Skippable searches again
+	pause      int // what that was last set to
 }
 
 const (
 	firstSample    = 4 << 10 // the bytes from which the first filter is planned
 	sampleThinning = 256     // with each so many bytes, the gaps between sampled lines grow by a line
 
-	// Skipping fewer than shortSkip lines costs more than it saves, and is not tried again for skipPause lines.
-	shortSkip, skipPause = 4, 16
+	// After each search in a row that skips no line, Skippable pauses for twice as many lines, up to maxPause.
+	maxPause = 31
 )
 
 // A match is offsets in a line.
@@ -74,9 +75,12 @@ func (m *Matcher) Skippable(text []byte) int {
 		hit = len(text)
 	}
 	m.untilSample -= hit
-	if hit < shortSkip*m.lineLength {
-		m.untilSkip = skipPause
+	if hit < m.lineLength {
+		m.pause = min(2*m.pause+1, maxPause)
+	} else {
+		m.pause = 0
 	}
+	m.untilSkip = m.pause
 	return hit
 }
 

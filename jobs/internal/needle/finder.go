@@ -15,7 +15,8 @@ const (
 // A Finder searches for a list of needles. It serves any goroutine.
 type Finder struct {
 	probes [probes]probe
-	size   int // of the shortest needle
+	size   int  // of the shortest needle
+	exact  bool // each probe passes only one byte
 
 	// Rate estimates the share of all places that Index returns.
 	Rate float64
@@ -26,6 +27,7 @@ type Finder struct {
 type probe struct {
 	low, high [16]byte
 	offset    int
+	only      byte // that it passes, if there is just one
 }
 
 // pass returns the buckets that allow b.
@@ -57,6 +59,7 @@ func NewFinder(needles []Needle, sample *Sample) *Finder {
 		f.probes[i], chosen, passing = candidates[best], append(chosen, best), bestRates
 	}
 	f.Rate = passing.sum()
+	f.exact = f.probes[0].findOnly() && f.probes[1].findOnly() && f.probes[2].findOnly()
 	return f
 }
 
@@ -70,6 +73,17 @@ func newProbe(needles []Needle, offset int) probe {
 		}
 	}
 	return p
+}
+
+// findOnly reports whether the probe passes just one byte, and notes that.
+func (p *probe) findOnly() bool {
+	passed := 0
+	for b := range 256 {
+		if p.pass(byte(b)) != 0 {
+			p.only, passed = byte(b), passed+1
+		}
+	}
+	return passed == 1
 }
 
 func (p *probe) rates(sample *Sample) (r rates) {
@@ -114,7 +128,7 @@ func (f *Finder) Index(text []byte, from int) int {
 		return -1
 	}
 	if hasVectors {
-		if at := indexVectors(&f.probes, &text[0], from, places); at != declined {
+		if at := indexVectors(&f.probes, &text[0], from, places, f.exact); at != declined {
 			return at
 		}
 	}

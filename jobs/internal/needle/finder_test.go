@@ -30,14 +30,15 @@ func TestIndexMissesNoPlace(t *testing.T) {
 		letters := []byte("ab\x00\xffqR7 \x80é")[:2+random.IntN(10)]
 		letter := func() byte { return letters[random.IntN(len(letters))] }
 		needles := make([]Needle, 1+random.IntN(1+random.IntN(20)))
+		choices := 1 + random.IntN(3) // with one needle and one choice, the search compares bytes
 		for i := range needles {
 			needles[i] = make(Needle, 1+random.IntN(16))
 			for offset := range needles[i] {
 				first := letter()
-				needles[i][offset].AddRange(first, max(first, first+byte(random.IntN(3))))
+				needles[i][offset].AddRange(first, max(first, first+byte(random.IntN(choices))))
 			}
 		}
-		text := make([]byte, random.IntN(150))
+		text := make([]byte, random.IntN(250))
 		for i := range text {
 			text[i] = letter()
 		}

@@ -7,4 +7,4 @@ var hasVectors = cpu.X86.HasAVX2
 // indexVectors is indexPortably, or returns declined.
 //
 //go:noescape
-func indexVectors(p *[probes]probe, text *byte, from, places int) int
+func indexVectors(p *[probes]probe, text *byte, from, places int, exact bool) int

@@ -29,8 +29,16 @@
 	VPMOVMSKB Y0, AX;        \
 	XORL      $-1, AX
 
-// func indexVectors(p *[probes]probe, text *byte, from, places int) int
-TEXT ·indexVectors(SB), NOSPLIT, $0-40
+// EQUAL sets the bytes of result for those of 32 places, from BX plus an offset on, that have each probe's only byte.
+#define EQUAL(offset, result) \
+	VPCMPEQB offset(R8)(BX*1), Y3, result; \
+	VPCMPEQB offset(R9)(BX*1), Y4, Y2;     \
+	VPAND    Y2, result, result;           \
+	VPCMPEQB offset(R10)(BX*1), Y5, Y2;    \
+	VPAND    Y2, result, result
+
+// func indexVectors(p *[probes]probe, text *byte, from, places int, exact bool) int
+TEXT ·indexVectors(SB), NOSPLIT, $0-48
 	MOVQ p+0(FP), AX
 	MOVQ text+8(FP), SI
 	MOVQ from+16(FP), BX
@@ -47,12 +55,36 @@ TEXT ·indexVectors(SB), NOSPLIT, $0-40
 	LOAD(1, Y10, Y11, R9)
 	LOAD(2, Y12, Y13, R10)
 
-	MOVL         $15, AX
-	VMOVD        AX, X6
+	MOVL         $15, CX
+	VMOVD        CX, X6
 	VPBROADCASTB X6, Y6
 	VPXOR        Y7, Y7, Y7
 	CMPQ         BX, DX
 	JGE          last
+	CMPB         exact+32(FP), $0
+	JEQ          vector
+
+	// Where each probe passes one byte, two vectors at a time are ruled out by comparing.
+	VPBROADCASTB (0*probe__size+probe_only)(AX), Y3
+	VPBROADCASTB (1*probe__size+probe_only)(AX), Y4
+	VPBROADCASTB (2*probe__size+probe_only)(AX), Y5
+	LEAQ         -32(DX), R11
+	JMP          room
+
+pair:
+	EQUAL(0, Y0)
+	EQUAL(32, Y1)
+	VPOR      Y0, Y1, Y1
+	VPMOVMSKB Y1, AX
+	TESTL     AX, AX
+	JNZ       vector
+	ADDQ      $64, BX
+
+room:
+	CMPQ BX, R11
+	JLT  pair
+	CMPQ BX, DX
+	JGE  last
 
 vector:
 	PLACES
@@ -71,17 +103,17 @@ last:
 	SHRL  CX, AX
 	TESTL AX, AX
 	JNZ   found
-	MOVQ  $-1, ret+32(FP)
+	MOVQ  $-1, ret+40(FP)
 	VZEROUPPER
 	RET
 
 found:
 	TZCNTL AX, AX
 	ADDQ   AX, BX
-	MOVQ   BX, ret+32(FP)
+	MOVQ   BX, ret+40(FP)
 	VZEROUPPER
 	RET
 
 decline:
-	MOVQ $const_declined, ret+32(FP)
+	MOVQ $const_declined, ret+40(FP)
 	RET

@@ -4,4 +4,4 @@ package needle
 
 const hasVectors = false
 
-func indexVectors(*[probes]probe, *byte, int, int) int { return declined }
+func indexVectors(*[probes]probe, *byte, int, int, bool) int { return declined }

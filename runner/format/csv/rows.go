@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -72,14 +73,28 @@ func (r *rows) NextRecord() ([][]byte, bool) {
 // Next gives the row as one line, with tabs between its fields.
 func (r *rows) Next() ([]byte, bool) {
 	fields, ok := r.NextRecord()
-	r.line = r.line[:0]
-	for i, field := range fields {
-		if i > 0 {
-			r.line = append(r.line, '\t')
-		}
-		r.line = appendEscaped(r.line, field)
+	if len(fields) == 0 {
+		return nil, ok
 	}
-	return slices.Clip(r.line), ok
+	line := r.line[:0]
+	for _, field := range fields {
+		line = append(append(line, field...), '\t')
+	}
+	// One search of the line costs less than one of each field.
+	if needsEscapes(line, len(fields)) {
+		line = line[:0]
+		for _, field := range fields {
+			line = append(appendEscaped(line, field), '\t')
+		}
+	}
+	r.line = line
+	return slices.Clip(line[:len(line)-1]), ok
+}
+
+// needsEscapes takes a line in which a tab follows each field.
+func needsEscapes(line []byte, fields int) bool {
+	has := func(c byte) bool { return bytes.IndexByte(line, c) >= 0 }
+	return bytes.Count(line, []byte("\t")) > fields || has('\n') || has('\r') || has('\\')
 }
 
 var escapes = [256]byte{'\t': 't', '\n': 'n', '\r': 'r', '\\': '\\'}

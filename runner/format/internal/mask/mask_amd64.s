@@ -16,8 +16,8 @@
 	PMOVMSKB X0, DX;       \
 	MOVW     DX, to(DI)
 
-// func markBlocks(dst, text []byte, set Set)
-TEXT ·markBlocks(SB), NOSPLIT, $0-52
+// func markBy16(dst, text []byte, set Set)
+TEXT ·markBy16(SB), NOSPLIT, $0-52
 	MOVQ dst_base+0(FP), DI
 	MOVQ text_base+24(FP), SI
 	MOVQ text_len+32(FP), CX
@@ -46,4 +46,43 @@ block:
 	JNZ  block
 
 done:
+	RET
+
+// MARK32 is MARK for 32 bytes.
+#define MARK32(from, to) \
+	VMOVDQU   from(SI), Y0; \
+	VPCMPEQB  Y9, Y0, Y1;   \
+	VPCMPEQB  Y10, Y0, Y2;  \
+	VPCMPEQB  Y11, Y0, Y3;  \
+	VPCMPEQB  Y8, Y0, Y0;   \
+	VPOR      Y1, Y0, Y0;   \
+	VPOR      Y3, Y2, Y2;   \
+	VPOR      Y2, Y0, Y0;   \
+	VPMOVMSKB Y0, DX;       \
+	MOVL      DX, to(DI)
+
+// func markBy32(dst, text []byte, set Set)
+TEXT ·markBy32(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         text_base+24(FP), SI
+	MOVQ         text_len+32(FP), CX
+	LEAQ         set+48(FP), AX
+	VPBROADCASTB 0(AX), Y8
+	VPBROADCASTB 1(AX), Y9
+	VPBROADCASTB 2(AX), Y10
+	VPBROADCASTB 3(AX), Y11
+
+	SHRQ $6, CX
+	JZ   done
+
+block:
+	MARK32(0, 0)
+	MARK32(32, 4)
+	ADDQ $64, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNZ  block
+
+done:
+	VZEROUPPER
 	RET

@@ -7,6 +7,9 @@ const Escape = 1
 
 // AppendEscaped appends a form of text that has no zero byte and sorts as the text does.
 func AppendEscaped(dst, text []byte) []byte {
+	if bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, Escape) < 0 {
+		return append(dst, text...)
+	}
 	for _, c := range text {
 		if c <= Escape {
 			dst = append(dst, Escape)

@@ -37,10 +37,10 @@ var names = [...]string{
 
 // Cut returns the function that a key names, and the rest of the key.
 func Cut(key []byte) (Function, []byte, error) {
-	if name, rest, ok := bytes.Cut(key, []byte(":")); ok {
-		for f, known := range names {
-			if len(name) == len(known) && (string(name) == known || strings.EqualFold(string(name), known)) {
-				return Function(f), rest, nil
+	for f, known := range &names {
+		if n := len(known); len(key) > n && key[n] == ':' {
+			if name := key[:n]; string(name) == known || bytes.EqualFold(name, []byte(known)) {
+				return Function(f), key[n+1:], nil
 			}
 		}
 	}
@@ -129,6 +129,9 @@ func (a *Fold) Add(member, value []byte) error {
 const carryMark = "\n"
 
 func parseLong(value []byte) (n, carry int64, err error) {
+	if len(value) == 1 && '0' <= value[0] && value[0] <= '9' { // most values count something once
+		return int64(value[0] - '0'), 0, nil
+	}
 	digits, carried, hasCarry := bytes.Cut(value, []byte(carryMark))
 	n, err = strconv.ParseInt(string(digits), 10, 64)
 	if err == nil && hasCarry {
