@@ -1,11 +1,12 @@
 package mr
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"os"
 	"slices"
+
+	"gomr/runner/internal/types/gotype"
 
 	"gomr/internal/files/storage"
 	"gomr/runner/internal/job/raw"
@@ -27,6 +28,11 @@ type Buffer[V any] struct {
 	start  int64
 	end    int64
 
+	// few has the first values decoded, if their copies share nothing. A join reads them over and over.
+	few     []V
+	decoded int // the bytes of tail that they stand for
+	shares  bool
+
 	loops int // under way
 	idle  []*bufferReader[V]
 }
@@ -39,7 +45,9 @@ type bufferReader[V any] struct {
 }
 
 // NewBuffer returns an empty Buffer, which the caller closes. It panics if V is not a type that a job can use.
-func NewBuffer[V any](t *Task) *Buffer[V] { return &Buffer[V]{task: t, codec: enc.NewValue[V]()} }
+func NewBuffer[V any](t *Task) *Buffer[V] {
+	return &Buffer[V]{task: t, codec: enc.NewValue[V](), shares: gotype.For[V]().Shares}
+}
 
 // Add keeps a copy of v.
 func (b *Buffer[V]) Add(v V) { b.addEncoded(b.codec.Encode(v)) }
@@ -52,7 +60,7 @@ func (b *Buffer[V]) addEncoded(encoded []byte) {
 			b.tail = nil // a loop still reads the old one
 		}
 	}
-	b.tail = append(binary.AppendUvarint(b.tail, uint64(len(encoded))), encoded...)
+	b.tail = raw.AppendPacked(b.tail, encoded)
 }
 
 func (b *Buffer[V]) store() (err error) {
@@ -90,7 +98,31 @@ func (b *Buffer[V]) All() iter.Seq[V] {
 	return func(yield func(V) bool) { b.each(yield) }
 }
 
+// fewBytes of encodings are worth keeping decoded.
+const fewBytes = 4 << 10
+
 func (b *Buffer[V]) each(yield func(V) bool) {
+	if b.shares || len(b.tail) > fewBytes || len(b.pieces) > 0 {
+		b.eachEncoded(yield)
+		return
+	}
+	for b.decoded < len(b.tail) {
+		start, end := raw.PackedBounds(b.tail, b.decoded)
+		b.few, b.decoded = append(b.few, b.codec.Decode(b.tail[start:end])), end
+	}
+	b.loops++
+	for _, value := range b.few {
+		if !b.task.raw.Alive() {
+			raw.Unwind()
+		}
+		if !yield(value) {
+			break
+		}
+	}
+	b.loops--
+}
+
+func (b *Buffer[V]) eachEncoded(yield func(V) bool) {
 	var r *bufferReader[V]
 	if n := len(b.idle); n > 0 {
 		r, b.idle = b.idle[n-1], b.idle[:n-1]
@@ -120,12 +152,11 @@ func (b *Buffer[V]) each(yield func(V) bool) {
 
 func (b *Buffer[V]) eachIn(values []byte, decode func([]byte) V, yield func(V) bool) bool {
 	for len(values) > 0 {
-		size, n := binary.Uvarint(values)
-		end := n + int(size)
+		start, end := raw.PackedBounds(values, 0)
 		if !b.task.raw.Alive() {
 			raw.Unwind()
 		}
-		if !yield(decode(values[n:end:end])) {
+		if !yield(decode(values[start:end:end])) {
 			return false
 		}
 		values = values[end:]
@@ -136,10 +167,11 @@ func (b *Buffer[V]) eachIn(values []byte, decode func([]byte) V, yield func(V) b
 // Reset empties the Buffer. A loop that is under way still gets the values that it started with.
 func (b *Buffer[V]) Reset() {
 	if b.loops > 0 {
-		b.tail, b.pieces, b.start = nil, nil, b.end
+		b.tail, b.few, b.pieces, b.start = nil, nil, nil, b.end
 	} else {
-		b.tail, b.pieces, b.start, b.end = b.tail[:0], b.pieces[:0], 0, 0
+		b.tail, b.few, b.pieces, b.start, b.end = b.tail[:0], b.few[:0], b.pieces[:0], 0, 0
 	}
+	b.decoded = 0
 }
 
 // Close gives up the file, if there is one.

@@ -42,6 +42,9 @@ func newJob[K, V, OutK, OutV any](m *Mapping[K, V], reduce reducer[OutK, OutV], 
 		job.Reduce = func(t *raw.Task, in *raw.Groups, emit raw.Emit) error {
 			return reduce(t, in, toOutput[OutK, OutV](t, emit, &job.Output, t.Part))
 		}
+		if how == anyhow && err == nil && writesBehind[OutK, OutV](job) {
+			job.Reduce = reduceAhead(reduce, &job.Output)
+		}
 		if _, isEncoded := job.Output.Format.(format.Encoded); isEncoded && how == asItComes && job.Output.Partitioned {
 			job.Reduce = toFolders[K]
 		}

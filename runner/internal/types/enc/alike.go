@@ -1,7 +1,9 @@
 package enc
 
 import (
+	"reflect"
 	"slices"
+	"time"
 
 	"gomr/runner/internal/types/gotype"
 )
@@ -31,4 +33,17 @@ func alike(a, b *gotype.Type, met map[[2]*gotype.Type]bool) bool {
 		return alike(a.Key, b.Key, met) && alike(a.Elem, b.Elem, met)
 	}
 	return a.Size == b.Size
+}
+
+// IsPlain reports whether a type and all of its parts have no methods, but for times. A decoded value then prints as
+// the original does, and none of the job's code runs for that.
+func IsPlain(t *gotype.Type) bool { return isPlain(t, map[*gotype.Type]bool{}) }
+
+func isPlain(t *gotype.Type, met map[*gotype.Type]bool) bool {
+	if t == nil || met[t] || t.Go == reflect.TypeFor[time.Time]() {
+		return true
+	}
+	met[t] = true
+	hasOther := slices.ContainsFunc(t.Fields, func(f gotype.Field) bool { return !isPlain(f.Type, met) })
+	return reflect.PointerTo(t.Go).NumMethod() == 0 && !hasOther && isPlain(t.Key, met) && isPlain(t.Elem, met)
 }

@@ -4,7 +4,6 @@ package enc
 
 import (
 	"fmt"
-	"sync"
 
 	"gomr/runner/format/cell"
 	"gomr/runner/format/writable"
@@ -75,6 +74,16 @@ func NewOwnedValue[T any]() *Codec[T] {
 	return c
 }
 
+// NewLentValue is NewValue for a Codec whose every decoded value is out of use by the next call, so that the next can
+// take over its slices.
+func NewLentValue[T any]() *Codec[T] {
+	c, l := newCodec[T](compileValue)
+	for i := range l.steps {
+		l.steps[i].reuses = true
+	}
+	return c
+}
+
 // Decoder returns the function that decodes what a Codec of NewValue has encoded into a variable, for one goroutine.
 func Decoder(t *gotype.Type) func(encoded []byte, to mem.Pointer) {
 	l, texts := mustCompile(t, compileValue), new(mem.Arena)
@@ -100,10 +109,13 @@ func newCodec[T any](compile func(*gotype.Type) (*layout, error)) (*Codec[T], *l
 	t, s := gotype.For[T](), new(state[T])
 	l, at := mustCompile(t, compile), mem.PointerTo(&s.variable)
 	printing := func(newPrinter func(*gotype.Type) printer) func(T) []byte {
-		printer := sync.OnceValue(func() printer { return newPrinter(t) })
+		var appendValue printer
 		return func(value T) []byte {
+			if appendValue == nil {
+				appendValue = newPrinter(t)
+			}
 			s.variable = value
-			s.buf = printer()(s.buf[:0], at)
+			s.buf = appendValue(s.buf[:0], at)
 			return s.buf
 		}
 	}

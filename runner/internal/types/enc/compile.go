@@ -23,6 +23,7 @@ type step struct {
 
 	framing op       // of a type that encodes itself: how its bytes are stored
 	owned   bool     // nothing is lent, as in a slice, a map or a pointer
+	reuses  bool     // a slice may be decoded into the memory of the one before
 	inner   *element // of a slice, a map or a pointer
 	key     *element
 

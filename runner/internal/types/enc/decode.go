@@ -35,6 +35,8 @@ func (p *program) decode(src []byte, base mem.Pointer, texts *mem.Arena) []byte 
 			var text []byte
 			text, size = s.readText(src)
 			switch {
+			case s.t.Kind == gotype.String && s.op == opOrderedText && *mem.As[string](at) == string(text):
+				// The first field of a sorted key is mostly that of the one before.
 			case s.t.Kind == gotype.String:
 				*mem.As[string](at) = texts.String(text)
 			case s.owned:
@@ -106,6 +108,10 @@ func (s *step) decodeElements(src []byte, at mem.Pointer, texts *mem.Arena) []by
 	n, src := int(stored)-1, src[size:]
 	if s.op == opMap && n >= 0 {
 		return s.decodeMap(src, at, n, texts)
+	}
+	if last := mem.As[mem.Slice](at); s.reuses && s.op == opSlice && 0 < n && n <= last.Cap {
+		last.Len = n
+		return s.inner.readAll(src, last.Data, n, texts)
 	}
 	var first mem.Pointer
 	if n >= 0 {
