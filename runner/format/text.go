@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/conf"
 	"gomr/internal/settings/common"
 	"gomr/runner/format/writable"
@@ -230,7 +232,7 @@ func (t *textOutput) Append(dst, key, value []byte) []byte {
 	if t.empty {
 		return dst
 	}
-	dst = append(dst, key...)
+	dst = mem.Append(dst, key)
 	switch {
 	case t.bareKeys && len(value) == 0:
 	case len(t.separator) == 1: // spares the call that copies
@@ -238,6 +240,5 @@ func (t *textOutput) Append(dst, key, value []byte) []byte {
 	default:
 		dst = append(dst, t.separator...)
 	}
-	dst = append(dst, value...)
-	return append(dst, '\n')
+	return append(mem.Append(dst, value), '\n')
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/runner/internal/job/fold"
 	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/types/enc"
@@ -51,7 +53,7 @@ func (g *Group[K, V]) All() iter.Seq2[K, V] {
 		g.pass.begin(g.task, theValues)
 		for g.at < len(g.values) && g.task.Alive() || g.next() {
 			g.at++
-			g.ownKey = append(g.ownKey[:0], g.in.Key()...)
+			g.ownKey = mem.Append(g.ownKey[:0], g.in.Key())
 			if !yield(g.key(slices.Clip(g.ownKey)), g.values[g.at-1]) {
 				g.pass.end(false)
 				return
@@ -106,7 +108,7 @@ func groups[K, V any](t *raw.Task, in *raw.Groups) iter.Seq[*Group[K, V]] {
 	return func(yield func(*Group[K, V]) bool) {
 		all.begin(t, theGroups)
 		for in.NextGroup() {
-			key = append(key[:0], in.FirstKey()...)
+			key = mem.Append(key[:0], in.FirstKey())
 			g.Key, g.pass = first(slices.Clip(key)), pass{}
 			g.at = len(g.values)
 			if g.packs != nil {

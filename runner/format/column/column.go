@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/runner/format/cell"
 )
 
@@ -134,7 +136,7 @@ func (c *Column) Append(other *Column, texts []byte) []byte {
 	c.Ints, c.Floats = append(c.Ints, other.Ints...), append(c.Floats, other.Floats...)
 	c.Times = append(c.Times, other.Times...)
 	for _, text := range other.Texts {
-		texts = append(texts, text...)
+		texts = mem.Append(texts, text)
 		c.Texts = append(c.Texts, texts[len(texts)-len(text):])
 	}
 	for i := range other.Children {

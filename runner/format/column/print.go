@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/runner/format/cell"
 )
 
@@ -112,7 +114,7 @@ func (p *Printer) appendNested(dst []byte, i int) []byte {
 	dst = append(dst, '{')
 	for n := range p.children {
 		field := &p.children[n]
-		dst = field.Append(append(dst, field.label...))
+		dst = field.Append(mem.Append(dst, field.label))
 	}
 	return append(dst, '}')
 }
@@ -190,7 +192,7 @@ func appendString(dst, text []byte) []byte {
 	}
 	dst = append(dst, '"')
 	if care == 0 {
-		return append(append(dst, text...), '"')
+		return append(mem.Append(dst, text), '"')
 	}
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/runner/format"
 	"gomr/runner/format/column"
 )
@@ -78,7 +80,7 @@ func (r *rows) Next() ([]byte, bool) {
 	}
 	line := r.line[:0]
 	for _, field := range fields {
-		line = append(append(line, field...), '\t')
+		line = append(mem.Append(line, field), '\t')
 	}
 	// One search of the line costs less than one of each field.
 	if needsEscapes(line, len(fields)) {

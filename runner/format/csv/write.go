@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"gomr/runner/internal/mem"
+
 	"gomr/runner/format/cell"
 	"gomr/runner/format/column"
 	"gomr/runner/format/internal/textrows"
@@ -99,7 +101,7 @@ func appendText(dst, text []byte) []byte {
 		quotes |= needsQuotes[c]
 	}
 	if quotes == 0 && len(text) > 0 && text[0] != ' ' && text[len(text)-1] != ' ' {
-		return append(dst, text...)
+		return mem.Append(dst, text)
 	}
 	dst = append(dst, '"')
 	for {

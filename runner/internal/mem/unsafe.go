@@ -61,6 +61,18 @@ func Overread8(b []byte) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.SliceData(b)))[:])
 }
 
+// Append is append(dst, b...) that may overwrite more of dst's spare room. It copies a short b in two moves, where a
+// call would branch on the length.
+func Append(dst, b []byte) []byte {
+	from := unsafe.Pointer(unsafe.SliceData(b))
+	if checked || uint(len(b)-1) >= 32 || cap(dst)-len(dst) < 32 || uintptr(from)%smallestPage > smallestPage-32 {
+		return append(dst, b...)
+	}
+	to, all := (*[2][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst))), (*[2][16]byte)(from)
+	to[0], to[1] = all[0], all[1]
+	return dst[:len(dst)+len(b)]
+}
+
 // SizeOf is the number of bytes that one T takes in an array.
 func SizeOf[T any]() int {
 	var zero T

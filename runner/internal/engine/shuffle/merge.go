@@ -90,7 +90,7 @@ func (m *merger) fill(page []byte) (block []byte, n int) {
 			}
 			page = mem.Page(len(record))
 		}
-		page = append(page, record...)
+		page = mem.Append(page, record)
 		n++
 
 		next := m.advance(i)

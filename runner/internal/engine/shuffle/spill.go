@@ -124,7 +124,7 @@ func (g *sortedReader) next(page []byte) []byte {
 				g.entries = g.entries[i:]
 				return page
 			}
-			page = append(page, record...)
+			page = mem.Append(page, record)
 		}
 		g.entries = g.entries[len(batch):]
 	}

@@ -1,41 +1,39 @@
 package raw
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"gomr/runner/internal/mem"
+)
 
 // Sorted records travel in blocks. A block is whole records back to back, and a record is its key's length and
-// its value's length as uvarints, then the key, then the value.
+// its value's length, then the key, then the value. The lengths take a byte each, or else four each behind longMark.
 
 // MaxHeader is the most bytes that a record takes besides its key and value.
-const MaxHeader = 2 * binary.MaxVarintLen32
+const MaxHeader = 1 + 4 + 4
 
-// AppendRecord appends a record to a block.
+const longMark = 0xff
+
+// AppendRecord appends a record to a block. It may overwrite the block's spare room.
 func AppendRecord(block, key, value []byte) []byte {
-	if len(key)|len(value) < 0x80 {
+	if len(key) < longMark && len(value) <= longMark {
 		block = append(block, byte(len(key)), byte(len(value)))
 	} else {
-		block = binary.AppendUvarint(binary.AppendUvarint(block, uint64(len(key))), uint64(len(value)))
+		block = binary.LittleEndian.AppendUint32(append(block, longMark), uint32(len(key)))
+		block = binary.LittleEndian.AppendUint32(block, uint32(len(value)))
 	}
-	block = append(block, key...)
-	if len(value) == 1 { // a small count, mostly; this spares the call that copies
-		return append(block, value[0])
-	}
-	return append(block, value...)
+	return mem.Append(mem.Append(block, key), value)
 }
 
-// Bounds returns the offsets of the key, the value and the end of the record that starts at block[at].
+// Bounds returns the offsets of the key, the value and the end of the record that starts at block[at]. It is small
+// enough to be inlined.
 func Bounds(block []byte, at int) (key, value, end int) {
-	keyLen, valueLen := int(block[at]), int(block[at+1])
-	key = at + 2
-	if keyLen|valueLen >= 0x80 {
-		key, keyLen, valueLen = longHeader(block, at)
+	key, value, end = at+2, int(block[at]), int(block[at+1])
+	if value == longMark {
+		lengths := binary.LittleEndian.Uint64(block[at+1:])
+		key, value, end = at+MaxHeader, int(uint32(lengths)), int(lengths>>32)
 	}
-	return key, key + keyLen, key + keyLen + valueLen
-}
-
-func longHeader(block []byte, at int) (key, keyLen, valueLen int) {
-	k, n := binary.Uvarint(block[at:])
-	v, m := binary.Uvarint(block[at+n:])
-	return at + n + m, int(k), int(v)
+	return key, key + value, key + value + end
 }
 
 // Blocks returns the next block, which is lent until the next call, or nil at the end and after a failure.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"gomr/runner/internal/mem"
 )
 
 // Groups steps through sorted records a group at a time:
@@ -77,7 +79,7 @@ func (g *Groups) NextGroup() bool {
 	if g.finished {
 		return false
 	}
-	g.first = append(g.first[:0], g.cursor.Key()...)
+	g.first = mem.Append(g.first[:0], g.cursor.Key())
 	g.prefix = len(g.first)
 	if g.groupLen != nil {
 		g.prefix = g.groupLen(g.first)

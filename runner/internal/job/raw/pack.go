@@ -1,6 +1,10 @@
 package raw
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"gomr/runner/internal/mem"
+)
 
 // A Packing says whether a key's values cross the shuffle in packs, each of which is one record to the sort and the
 // merge. That pays where keys repeat. The partitioner is then asked once for each pack.
@@ -18,7 +22,7 @@ const (
 
 // AppendPacked appends a value to a pack of the engine's.
 func AppendPacked(pack, value []byte) []byte {
-	return append(binary.AppendUvarint(pack, uint64(len(value))), value...)
+	return mem.Append(binary.AppendUvarint(pack, uint64(len(value))), value)
 }
 
 // PackedBounds returns the offsets of the start and the end of the value whose length stands at pack[at].
