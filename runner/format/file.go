@@ -130,16 +130,21 @@ func (f *File) Content() (io.Reader, error) {
 	if c == nil {
 		return f, nil
 	}
-	r, err := c.NewReader(f)
-	if err == nil && f.FileSize() > blockSize {
-		// The file is one task, but this gives it a second core.
-		r, err = readahead.NewReadCloserSize(r, 4, 2*blockSize)
-	}
+	r, err := decompress(c, f, f.FileSize())
 	if err != nil {
 		return nil, err
 	}
 	f.decompressed, f.decoded = r, true
 	return r, nil
+}
+
+// decompress works ahead of its reader on a second core, unless the file is small.
+func decompress(c *codec.Codec, stored io.Reader, size int64) (io.ReadCloser, error) {
+	r, err := c.NewReader(stored)
+	if err != nil || size <= blockSize {
+		return r, err
+	}
+	return readahead.NewReadCloserSize(r, 4, 2*blockSize)
 }
 
 const byteOrderMark = "\ufeff"

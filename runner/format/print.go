@@ -27,18 +27,18 @@ func Print(ctx context.Context, w io.Writer, file fs.Entry) error {
 	if kind := sniff(head); kind == avroKind || kind == parquetKind {
 		return printRecords(ctx, w, file, kind.format)
 	}
-	if err := printContent(w, in, file.Path.Name); err != nil {
+	if err := printContent(w, in, file); err != nil {
 		return err
 	}
 	return stored.Check()
 }
 
-func printContent(w io.Writer, in *bufio.Reader, name string) error {
+func printContent(w io.Writer, in *bufio.Reader, file fs.Entry) error {
 	head, err := in.Peek(seqfile.SniffLen)
 	if err != nil && err != io.EOF {
 		return err
 	}
-	c := codec.ForFile(name)
+	c := codec.ForFile(file.Path.Name)
 	switch {
 	case len(head) == 0:
 		return nil
@@ -49,10 +49,12 @@ func printContent(w io.Writer, in *bufio.Reader, name string) error {
 	}
 	var content io.Reader = in
 	if c != nil {
-		content, err = c.NewReader(in)
+		decompressed, err := decompress(c, in, file.Size)
 		if err != nil {
 			return err
 		}
+		defer func() { _ = decompressed.Close() }() // only read from
+		content = decompressed
 	}
 	block := blocks.Get().(*block)
 	defer blocks.Put(block)

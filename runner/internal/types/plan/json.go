@@ -165,18 +165,23 @@ func (k *objectKeys) note(split *column.Column) {
 func (f *Filler) splitObject(k *objectKeys, items *jsonscan.Items, fields []column.Column, row int, p place) {
 	clear(k.taken)
 	hasTies := false
+	text, at := items.Text, items.At
 	for position := 0; ; position++ {
 		var key *objectKey
-		rest := items.Text[items.At:]
-		if position < len(k.last) && hasLead(rest, k.last[position].lead) {
+		if position < len(k.last) && hasLead(text[at:], k.last[position].lead) {
 			key = k.last[position]
-			items.At += len(key.lead)
-		} else if key = k.next(items, position); key == nil {
+			at += len(key.lead)
+		} else {
+			items.At = at
+			key = k.next(items, position)
+			at = items.At
+		}
+		if key == nil {
 			break
 		}
-		start := items.At
-		items.At = jsonscan.End(items.Text, start)
-		if items.At < 0 {
+		start := at
+		at = jsonscan.End(text, start)
+		if at < 0 {
 			break
 		}
 		if key.field < 0 {
@@ -191,8 +196,9 @@ func (f *Filler) splitObject(k *objectKeys, items *jsonscan.Items, fields []colu
 			}
 		}
 		k.taken[key.field] = key
-		fields[key.field].Texts[row] = items.Text[start:items.At]
+		fields[key.field].Texts[row] = text[start:at]
 	}
+	items.At = at
 	if hasTies {
 		f.failTies(k, p)
 	}
