@@ -153,7 +153,7 @@ func (m *Mapping[K, V]) combineIn(job *raw.Job, how reducing) collector[K, V] {
 	case m.fold != nil && pointerFree:
 		return m.folding
 	case m.fold != nil:
-		job.Combine = combineByFolding(m.fold)
+		job.Combine, job.MaySkipCombine = combineByFolding(m.fold), true
 	case m.combine != nil && pointerFree && mayPack:
 		job.Combine, job.Packing = combineIntoPacks(m.combine), raw.PackedByJob
 		return gathering[K, V]

@@ -57,7 +57,7 @@ func (b *buffer) fillIndex(index []entry) {
 func (c *Collector) writePartition(w *runWriter, p int, sorted *sortedReader) error {
 	page := mem.Page(mem.PageSize)
 	defer mem.Free(page)
-	if c.job.Combine != nil {
+	if c.job.Combine != nil && (!c.job.MaySkipCombine || c.combiningPays(sorted)) {
 		return c.combine(w, p, func() []byte { return sorted.next(page) })
 	}
 	for len(sorted.entries) > 0 && c.task.Alive() {
@@ -66,6 +66,32 @@ func (c *Collector) writePartition(w *runWriter, p int, sorted *sortedReader) er
 		w.add(p, block, c.job.Packing.Count(block, before-len(sorted.entries)))
 	}
 	return c.task.Err()
+}
+
+const (
+	// leastCombined values of a key are worth decoding and encoding once more.
+	leastCombined = 4
+	// countedRecords show how many values a record has. Fewer than that are always combined.
+	countedRecords = 4096
+)
+
+// combiningPays estimates the keys from the windows, which errs on the side of too few, and their values from a sample.
+func (c *Collector) combiningPays(sorted *sortedReader) bool {
+	entries := sorted.entries
+	step := len(entries) / countedRecords
+	if step == 0 {
+		return true
+	}
+	keys, values := 1, 0
+	for i := 1; i < len(entries); i++ {
+		if entries[i].window != entries[i-1].window {
+			keys++
+		}
+	}
+	for i := 0; i < len(entries); i += step {
+		values += step * c.job.Packing.Count(entries[i].record(sorted.pages), 1)
+	}
+	return values >= leastCombined*keys
 }
 
 func (c *Collector) combine(w *runWriter, p int, blocks raw.Blocks) error {

@@ -50,7 +50,7 @@ func NewPlan(ctx context.Context, named *raw.Named, c *conf.Conf, systems *fs.Sy
 		return nil, err
 	}
 	if again && job.Combine != nil {
-		job.Combine = twice(job)
+		job.Combine, job.MaySkipCombine = twice(job), false
 	}
 	settings, err := ReadSettings(c)
 	return &Plan{Named: named, Job: job, Conf: c, Systems: systems, Settings: settings}, err

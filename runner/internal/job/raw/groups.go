@@ -135,7 +135,7 @@ func (g *Groups) takeRecord() {
 	case PackedByEngine:
 		g.start, g.end = PackedBounds(g.pack, 0)
 	case PackedByJob:
-		g.Records += int64(countOf(g.pack)) - 1
+		g.Records += int64(g.Packing.Values(g.pack)) - 1
 	}
 }
 

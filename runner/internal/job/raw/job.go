@@ -35,6 +35,8 @@ type Job struct {
 	NewPartitioner func(t *Task) func(key []byte) int
 	// Combine, if set, shortens sorted map output. It groups by whole keys and must keep their order.
 	Combine Reduce
+	// MaySkipCombine lets the engine leave Combine out where keys have too few values for it to pay.
+	MaySkipCombine bool
 	// GroupLen, if set, says how much of a key decides its group.
 	GroupLen func(key []byte) int
 	Reduce   Reduce

@@ -44,20 +44,23 @@ func (p Packing) Count(block []byte, records int) (values int) {
 		return records
 	}
 	for at := 0; at < len(block); {
-		var end int
-		_, at, end = Bounds(block, at)
-		if p == PackedByJob {
-			values, at = values+countOf(block[at:]), end
-		}
-		for ; at < end; values++ {
-			_, at = PackedBounds(block, at)
-		}
+		_, value, end := Bounds(block, at)
+		values, at = values+p.Values(block[value:end]), end
 	}
 	return values
 }
 
-// countOf returns the number of values in a pack of the job's.
-func countOf(pack []byte) int {
-	n, _ := binary.Uvarint(pack)
-	return int(n)
+// Values returns the number of values in a record's value.
+func (p Packing) Values(pack []byte) (n int) {
+	switch p {
+	case PackedByEngine:
+		for at := 0; at < len(pack); n++ {
+			_, at = PackedBounds(pack, at)
+		}
+		return n
+	case PackedByJob:
+		count, _ := binary.Uvarint(pack)
+		return int(count)
+	}
+	return 1
 }
