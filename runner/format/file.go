@@ -138,10 +138,13 @@ func (f *File) Content() (io.Reader, error) {
 	return r, nil
 }
 
+// leastAhead is the size from which a file is worth a second core. Smaller ones come in numbers that fill the cores.
+const leastAhead = 2 << 20
+
 // decompress works ahead of its reader on a second core, unless the file is small.
 func decompress(c *codec.Codec, stored io.Reader, size int64) (io.ReadCloser, error) {
 	r, err := c.NewReader(stored)
-	if err != nil || size <= blockSize {
+	if err != nil || size <= leastAhead {
 		return r, err
 	}
 	return readahead.NewReadCloserSize(r, 4, 2*blockSize)

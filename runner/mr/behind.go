@@ -17,9 +17,13 @@ import (
 func writesBehind[K, V any](job *raw.Job) bool {
 	_, isEncoded := job.Output.Format.(format.Encoded)
 	hasSpareCore := job.Reducers < runtime.GOMAXPROCS(0)
-	return hasSpareCore && !isEncoded && !job.Output.Partitioned &&
-		enc.IsPlain(gotype.For[K]()) && enc.IsPlain(gotype.For[V]())
+	key, value := gotype.For[K](), gotype.For[V]()
+	onlyCopies := isPrinted(key) && isPrinted(value)
+	return hasSpareCore && !isEncoded && !job.Output.Partitioned && !onlyCopies && enc.IsPlain(key) && enc.IsPlain(value)
 }
+
+// isPrinted reports whether a value is its own text.
+func isPrinted(t *gotype.Type) bool { return t.IsText() || t.Size == 0 }
 
 // reduceAhead runs a reduce function, and returns once all that it has emitted has been passed to emit.
 func reduceAhead[K, V any](reduce reducer[K, V], out *raw.Output) raw.Reduce {

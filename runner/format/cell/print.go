@@ -64,15 +64,21 @@ func AppendFloat(dst []byte, f float64, size int) []byte {
 // AppendInt appends a whole number.
 func AppendInt(dst []byte, n int64) []byte {
 	switch u := uint64(n); {
+	case u < 10:
+		return append(dst, '0'+byte(u))
+	case u < 1e4:
+		return appendFew(dst, uint32(u))
 	case u < 1e8:
-		// A branch on the number's length would often be mispredicted, so all eight digits are stored.
-		digits := eightDigits(uint32(u))
-		zeros := bits.TrailingZeros64(digits&0x0f0f0f0f_0f0f0f0f|1<<56) / 8
-		return binary.LittleEndian.AppendUint64(dst, digits>>(8*zeros&63))[:len(dst)+8-zeros]
-	case u < 1e16:
-		return binary.LittleEndian.AppendUint64(AppendInt(dst, int64(u/1e8)), eightDigits(uint32(u%1e8)))
+		return binary.LittleEndian.AppendUint32(appendFew(dst, uint32(u)/1e4), fourDigits(uint32(u)%1e4))
 	}
 	return strconv.AppendInt(dst, n, 10)
+}
+
+// appendFew appends a number from 1 to 9999, with no branch that its length could mislead.
+func appendFew(dst []byte, n uint32) []byte {
+	digits := fourDigits(n)
+	zeros := bits.TrailingZeros32(digits&0x0f0f0f0f) / 8
+	return binary.LittleEndian.AppendUint32(dst, digits>>(8*zeros&31))[:len(dst)+4-zeros]
 }
 
 // pairs has the two digits of each number below 100, the first in the low byte. The others are never used.
@@ -84,8 +90,6 @@ var pairs = func() (table [256]uint16) {
 }()
 
 func fourDigits(n uint32) uint32 { return uint32(pairs[byte(n/100)]) | uint32(pairs[byte(n%100)])<<16 }
-
-func eightDigits(n uint32) uint64 { return uint64(fourDigits(n/1e4)) | uint64(fourDigits(n%1e4))<<32 }
 
 // trimZeros drops those at the end of a fraction, which has a digit that is not 0.
 func trimZeros(text []byte) []byte {
@@ -117,11 +121,8 @@ func dateOf(days uint32) (year, month, day uint32) {
 	year = (4*days + 3) / 1461
 	days -= year * 1461 / 4
 	month = (5*days + 2) / 153
-	year, month, day = 100*century+year-400, month+3, days-(153*month+2)/5+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	nextYear := (month + 6) / 16 // 1 for January and February, where a branch would be misled
+	return 100*century + year - 400 + nextYear, month + 3 - 12*nextYear, days - (153*month+2)/5 + 1
 }
 
 // AppendClock appends the time of day of t in its own zone, as 09:04:05 or 09:04:05.25.

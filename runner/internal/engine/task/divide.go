@@ -141,10 +141,14 @@ func rank(job *raw.Job, splits []format.Split) (size int64) {
 func pack(splits []format.Split, slots int, most int64) (maps [][]format.Split) {
 	slots = max(slots, 2) // a lone task has no peer by which to be found slow
 	left := Size(splits) + int64(len(splits))*fileCost
+	eighths := int64(7)
+	if slots > 4 { // the slowest of many tasks lags further behind
+		eighths = 6
+	}
 	var share int64
 	for len(splits) > 0 {
 		if len(maps)%slots == 0 {
-			share = min(left/4*3/int64(slots), most)
+			share = min(left/8*eighths/int64(slots), most)
 		}
 		n, cost := 1, splits[0].Length+fileCost
 		for ; n < len(splits) && cost+splits[n].Length+fileCost <= share; n++ {
