@@ -26,7 +26,7 @@ const streamingHelp = `Options:
   -jobconf KEY=VALUE    the same as -D
   -inputformat CLASS    TextInputFormat, KeyValueTextInputFormat, NLineInputFormat,
                         CombineTextInputFormat, SequenceFile[AsText|AsBinary]InputFormat,
-                        csv, or parquet and avro as lines of JSON
+                        csv, jsonl, or parquet and avro as lines of JSON
   -outputformat CLASS   TextOutputFormat, SequenceFileOutputFormat, NullOutputFormat,
                         SuffixMultipleTextOutputFormat, or partitioned, which takes
                         a line's first field for its folder

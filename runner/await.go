@@ -18,9 +18,11 @@ func (g *graph) awaitInputs(ctx context.Context) error {
 	g.start = time.Now()
 	for _, n := range g.nodes {
 		n.awaited = map[string]bool{}
-		err := n.await(ctx, n.namedInputs())
+		var err error
 		if len(n.inputs) == 0 && n.Prepare == nil {
 			err = n.awaitConfigured(ctx, cmp.Or(n.Conf, g.Conf))
+		} else {
+			err = n.await(ctx, n.namedInputs())
 		}
 		if err != nil {
 			return err

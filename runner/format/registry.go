@@ -106,7 +106,9 @@ func (r *registry[T]) find(name string) (T, error) {
 		if isClass || strings.EqualFold(base, string(e.name)) {
 			return e.format, nil
 		}
-		names = append(names, string(e.name))
+		if e.name != Internal {
+			names = append(names, string(e.name))
+		}
 	}
 	slices.Sort(names)
 	var none T

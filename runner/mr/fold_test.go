@@ -127,13 +127,89 @@ func TestPacksShowNeitherInValuesNorInCounters(t *testing.T) {
 		}
 	}
 	result := wantOutput(t, mrtest.Case{Job: named(job), Inputs: []string{input}}, want.String())
-	for name, want := range map[counters.Name]int{
+	wantCounters(t, result, map[counters.Name]int{
 		counters.MapOutputRecords: len(lines), counters.MapOutputBytes: size,
 		counters.ReduceInputRecords: len(lines), counters.ReduceInputGroups: len(texts),
-	} {
+	})
+}
+
+func wantCounters(t *testing.T, result *mrtest.Result, wants map[counters.Name]int) {
+	t.Helper()
+	for name, want := range wants {
 		if got := result.Counters.Get(name); got != int64(want) {
 			t.Errorf("%v is %d, want %d", name, got, want)
 		}
+	}
+}
+
+func TestGatheredNumbersComeInOrder(t *testing.T) {
+	// The numbers of hot keys come in long repeats at first, and then in short ones.
+	lines, numbers := skewedLines(40_000), map[string][]int64{}
+	for i, line := range lines {
+		key, text, _ := strings.Cut(line, " ")
+		n := int64(i / 4000)
+		if i > len(lines)/2 {
+			n = int64(len(text)/8) << (i % 3 * 20)
+		}
+		lines[i], numbers[key] = fmt.Sprint(key, " ", n), append(numbers[key], n)
+	}
+	// The function takes a loop up again, and leaves the hottest groups early.
+	const pause, most = 3, 6000
+	var want strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(numbers)) {
+		fmt.Fprintf(&want, "%s\t%v\n", key, numbers[key][:min(most, len(numbers[key]))])
+	}
+	pairs := eachLine(func(_ *mr.Task, line string) (key string, n int64) {
+		_, _ = fmt.Sscan(line, &key, &n)
+		return key, n
+	})
+	job := mr.Reduce(pairs, func(_ *mr.Task, groups iter.Seq[*mr.Group[string, int64]], emit func(string, string)) error {
+		for g := range groups {
+			var got []int64
+			for n := range g.Values() {
+				if got = append(got, n); len(got) == pause {
+					break
+				}
+			}
+			if len(got) == pause {
+				for _, n := range g.All() {
+					if got = append(got, n); len(got) == most {
+						break
+					}
+				}
+			}
+			emit(g.Key, fmt.Sprint(got))
+		}
+		return nil
+	})
+	input := strings.Join(lines, "\n")
+	for _, settings := range manySettings[1:] {
+		if runJob(t, job, input, settings...)["part-r-00000"] != want.String() {
+			t.Errorf("with %v, the values are wrong", settings)
+		}
+	}
+	result := wantOutput(t, mrtest.Case{Job: named(job), Inputs: []string{input}}, want.String())
+	wantCounters(t, result, map[counters.Name]int{
+		counters.MapOutputRecords: len(lines), counters.ReduceInputRecords: len(lines),
+		counters.ReduceInputGroups: len(numbers),
+	})
+}
+
+func TestAFoldCombinesOnlyWhereThatPays(t *testing.T) {
+	const records = 100_000
+	for keys, reduced := range map[int64]int{records / 2: records, records / 20: records / 20} {
+		job := mr.MapRange(records, func(_ *mr.Task, numbers iter.Seq[int64], emit func(int64, string)) error {
+			for n := range numbers {
+				emit(n%keys, string('a'+rune(n/keys)))
+			}
+			return nil
+		}).Fold(func(a, b string) string { return a + b }).Set("mapreduce.job.maps", "1")
+		var want strings.Builder
+		for key := range keys {
+			fmt.Fprintf(&want, "%d\t%s\n", key, "abcdefghijklmnopqrst"[:records/keys])
+		}
+		result := wantOutput(t, mrtest.Case{Job: named(job)}, want.String())
+		wantCounters(t, result, map[counters.Name]int{counters.ReduceInputRecords: reduced})
 	}
 }
 

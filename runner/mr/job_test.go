@@ -13,6 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"gomr/runner/format"
+	"gomr/runner/fs"
+
 	"gomr/conf"
 	"gomr/runner"
 	"gomr/runner/counters"
@@ -245,6 +248,61 @@ func TestBufferOutgrowsMemory(t *testing.T) {
 		return nil
 	}).Only()
 	runJob(t, job, "", "mapreduce.job.maps=1")
+}
+
+func TestALoopOverABufferKeepsTheValuesThatItStartedWith(t *testing.T) {
+	job := mr.MapRange(1, func(task *mr.Task, _ iter.Seq[int64], emit func(int, string)) error {
+		b := mr.NewBuffer[int](task)
+		defer b.Close()
+		b.Add(1)
+		b.Add(2)
+		for n := range b.All() {
+			b.Add(n + 2)
+			emit(n, fmt.Sprint(slices.Collect(b.All())))
+			b.Reset()
+			b.Add(n + 4)
+			b.Add(n + 6)
+			emit(n, fmt.Sprint(slices.Collect(b.All())))
+		}
+		return nil
+	}).Only().Set("mapreduce.job.maps", "1")
+	wantOutput(t, mrtest.Case{Job: named(job)}, "1\t[1 2 3]\n1\t[5 7]\n2\t[5 7 4]\n2\t[6 8]\n")
+}
+
+func TestManyRecordsPrintAsTheirJSONLines(t *testing.T) {
+	type row struct {
+		ID    int64
+		Note  *string
+		Sizes []int64
+		Gaps  []*int64
+	}
+	rows := mr.MapRange(10_000, func(_ *mr.Task, numbers iter.Seq[int64], emit func(mr.Null, row)) error {
+		for n := range numbers {
+			r := row{ID: n, Sizes: slices.Repeat([]int64{-n}, int(n%3)), Gaps: []*int64{&n, nil}[:n%1000/499]}
+			if n%700 > 0 { // so that some batches have no nulls
+				r.Note = new(fmt.Sprint("note ", n))
+			}
+			emit(mr.Null{}, r)
+		}
+		return nil
+	}).Only().Set("mapreduce.job.maps", "1")
+	want := runJob(t, rows.WriteAs(mr.JSONLines), "")["part-m-00000.jsonl"]
+	step := &runner.Step{Job: named(rows.WriteAs(mr.Parquet))}
+	runOnce(t, step, step, "")
+
+	systems := fs.NewSystems(conf.New())
+	path, err := systems.Resolve(filepath.Join(step.Output, "part-m-00000.parquet"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	info, err := path.FS.Stat(t.Context(), path.Name)
+	var got strings.Builder
+	if err == nil {
+		err = format.Print(t.Context(), &got, fs.Entry{Path: path, Info: info})
+	}
+	if err != nil || got.String() != want || strings.Count(want, "\n") != 10_000 {
+		t.Errorf("got %v and %.300q, want %.300q", err, got.String(), want)
+	}
 }
 
 func TestRowsGoByEachFilesHeader(t *testing.T) {

@@ -105,7 +105,7 @@ var commands = []command{
 		flags: "R b k m x -set", min: 1, max: many, kind: changes, run: (*shell).setfacl},
 	{name: "setrep", usage: "[-R] [-w] <rep> <path> ...", about: "Set the number of replicas of every file below a path.",
 		flags: "R w", min: 2, max: many, kind: changes, run: (*shell).setrep},
-	{name: "stat", usage: "[format] <path> ...", about: "Describe paths with %a %A %b %F %g %n %o %r %u %x %X %y %Y.",
+	{name: "stat", usage: "[-R] [format] <path> ...", about: "Describe paths with %a %A %b %F %g %n %o %r %u %x %X %y %Y.",
 		flags: "R", min: 1, max: many, run: (*shell).stat},
 	{name: "tail", usage: "[-f] [-s <milliseconds>] <file>", about: "Print a file's last 1024 bytes.",
 		flags: "f s=", min: 1, max: 1, run: (*shell).tail},
@@ -148,7 +148,7 @@ var Help = func() string {
 		b.WriteString("  -" + c.name + " " + c.usage + "\n      " + c.about + "\n")
 	}
 	b.WriteString("\nPaths may hold the patterns * ? [a-z] {a,b}; quote them.\n" +
-		"Exit status: 0 success, 1 a path failed, 255 wrong usage.\n")
+		"Exit status: 0 success, 1 a path failed, 2 wrong configuration, 255 wrong usage.\n")
 	return b.String()
 }()
 

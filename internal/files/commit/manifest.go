@@ -40,8 +40,13 @@ type manifest struct {
 func (o *oldResult) staleNames(files []string) (stale []string) {
 	kept := withFolders(files)
 	kept[successName], kept[published.PublishingName] = true, true
+	return o.staleIn(".", kept)
+}
+
+// staleIn returns those of its entries, with the folder that it lies in, that are not kept though their parents are.
+func (o *oldResult) staleIn(folder string, kept map[string]bool) (stale []string) {
 	for name := range o.entries {
-		if !kept[name] && kept[path.Dir(name)] {
+		if name = path.Join(folder, name); !kept[name] && kept[path.Dir(name)] {
 			stale = append(stale, name)
 		}
 	}

@@ -111,14 +111,10 @@ func (t *oldTable) addAbove(ctx context.Context, name string) error {
 func (t *oldTable) staleNames(files []string) (stale []string) {
 	kept := withFolders(files)
 	for folder, old := range t.partitions {
-		if !kept[folder] {
+		if kept[folder] {
+			stale = append(stale, old.staleIn(folder, kept)...)
+		} else {
 			stale = append(stale, folder)
-			continue
-		}
-		for name := range old.entries {
-			if name = path.Join(folder, name); !kept[name] && kept[path.Dir(name)] {
-				stale = append(stale, name)
-			}
 		}
 	}
 	return stale

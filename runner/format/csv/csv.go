@@ -89,9 +89,10 @@ func (in *input) Splits(s *format.Splitter) ([]format.Split, error) {
 type table struct {
 	Header
 	Body
-	hint     string // ends an error, if the header may be a title
-	hasTitle bool   // that has been passed over unasked
-	schema   func() *column.Type
+	hint      string // ends an error, if the header may be a title
+	hasTitle  bool   // that has been passed over unasked
+	mayBeData bool   // the header looks like the row below it, and no key says what it is
+	schema    func() *column.Type
 }
 
 func (in *input) readHeader(f *format.File) (*table, error) {
@@ -137,6 +138,7 @@ func (in *input) readHeader(f *format.File) (*table, error) {
 	}
 	rows = append(rows, Row{})
 	t.Header, t.Start = NewHeader(rows[0].Fields, rows[1].Fields), end
+	t.mayBeData = in.mayHaveTitle && !t.hasTitle && looksLikeData(rows[0], rows[1])
 	if rows[1].Fields != nil && len(rows[1].Fields) != t.Width || slices.Contains(t.Names, "") {
 		t.hint = "; if a title stands above the header, give the header's line with -D" + headerKey.Name
 	}

@@ -166,6 +166,27 @@ func TestTitlesEscapesAndUnnamedColumns(t *testing.T) {
 	}
 }
 
+func TestAFirstRowOfDataIsNotTakenForAHeader(t *testing.T) {
+	const doubt = "a: its first line may be a row of data; if so pass -Dgomr.csv.header.line=0, and if it is the header, " +
+		"-Dgomr.csv.header.line=1"
+	for _, c := range []struct{ content, setting, want string }{
+		{"ann,5\nbob,4\n", "", doubt},
+		{"2026-01-12;x\n2026-01-13;y\n", "", doubt},
+		{"ann,5\n", "", doubt},
+		{"ann,,1.5\nbob,4,2\n", "", doubt},
+		{"ann,5\nbob,4\n", columnsKey.Name + "=2", doubt},
+		{"ann,5\nbob,4\n", headerKey.Name + "=0", "ann\t5\nbob\t4\n"},
+		{"city,2026\nOslo,4\n", headerKey.Name + "=1", "Oslo\t4\n"},
+		{"city,2026\nOslo,4\n", columnsKey.Name + "=2026", "4\n"},
+		{"id,2026\n1,4\n", "", "1\t4\n"},
+	} {
+		got := readLines(t, map[string]string{"a": c.content}, strings.Fields(c.setting)...)
+		if got != c.want {
+			t.Errorf("%q with %q: got %q", c.content, c.setting, got)
+		}
+	}
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	const top = "x,y\n\"a\nb\",1\n"
 	rest := strings.Repeat("c,\"d\"\n", 30)

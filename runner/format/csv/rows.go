@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+
+	"gomr/conf"
 
 	"gomr/runner/internal/mem"
 
@@ -21,6 +25,8 @@ type rows struct {
 	line    []byte
 	view    view   // which columns counts in, except in a batch
 	copies  []byte // of the partitions' values
+	// knowsNames says that the job has used or asked for the header's names, so that it is not lost on it.
+	knowsNames bool
 
 	batch     column.Batch
 	cells     [][column.BatchSize][]byte // of each wanted column
@@ -41,12 +47,15 @@ func (r *rows) Select(columns []string) error {
 		if err != nil {
 			return fmt.Errorf("%w%s", err, r.table.hint)
 		}
+		isOwnName := chosen[i] < len(r.header.Names) && strings.EqualFold(r.header.Names[chosen[i]], column)
+		r.knowsNames = r.knowsNames || isOwnName && column != strconv.Itoa(chosen[i]+1)
 	}
 	r.choose(chosen)
 	return nil
 }
 
 func (r *rows) Columns() []string {
+	r.knowsNames = true
 	names := make([]string, len(r.columns))
 	for i, column := range r.columns {
 		names[i] = r.view.Names[column]
@@ -56,6 +65,10 @@ func (r *rows) Columns() []string {
 
 func (r *rows) NextRecord() ([][]byte, bool) {
 	if !r.Scan() {
+		if r.err == nil && r.table.mayBeData && !r.knowsNames {
+			r.err = conf.Errorf("its first line may be a row of data; if so pass -D%s=0, and if it is the header, -D%[1]s=1",
+				headerKey.Name)
+		}
 		return nil, false
 	}
 	if !r.header.Fits(r.Scanner) {

@@ -76,6 +76,16 @@ func reach(row Row) int {
 }
 
 // hasValue reports whether a row has a number or a date.
-func hasValue(row Row) bool {
-	return slices.ContainsFunc(row.Fields, func(field string) bool { return new(cell.Survey).Add([]byte(field)) })
+func hasValue(row Row) bool { return slices.ContainsFunc(row.Fields, isValue) }
+
+func isValue(field string) bool { return new(cell.Survey).Add([]byte(field)) }
+
+// looksLikeData reports whether a header has numbers or dates, and has them wherever the row below it does.
+func looksLikeData(header, below Row) bool {
+	for i, field := range below.Fields[:min(len(below.Fields), len(header.Fields))] {
+		if name := header.Fields[i]; isValue(field) && name != "" && !isValue(name) {
+			return false
+		}
+	}
+	return hasValue(header)
 }

@@ -23,7 +23,7 @@ import (
 
 const format = 1
 
-// A record is a stored format, which docs/cron.md describes.
+// A record is a stored format, which docs/stored-formats.md describes.
 type record struct {
 	Format   int      `json:"format"`
 	Program  string   `json:"program"`

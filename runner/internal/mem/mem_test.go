@@ -4,13 +4,14 @@ import (
 	"encoding/binary"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
 )
 
-// TestLoad16 loads every short slice that ends near an unreadable page.
-func TestLoad16(t *testing.T) {
+// TestShortReads reads every short slice that ends near an unreadable page.
+func TestShortReads(t *testing.T) {
 	size := os.Getpagesize()
 	pages, err := unix.Mmap(-1, 0, 2*size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err == nil {
@@ -31,10 +32,25 @@ func TestLoad16(t *testing.T) {
 			if lo != binary.LittleEndian.Uint64(want[:]) || hi != binary.LittleEndian.Uint64(want[8:]) {
 				t.Fatalf("Load16(%x) = %x, %x", pages[start:end], lo, hi)
 			}
+			if word := Load8(pages[start:end]); word != lo {
+				t.Fatalf("Load8(%x) = %x", pages[start:end], word)
+			}
+			checkAppend(t, pages[start:end])
 		}
 	}
 	if lo, hi := Load16(nil); lo|hi != 0 {
 		t.Errorf("Load16(nil) = %x, %x", lo, hi)
+	}
+}
+
+// checkAppend appends to buffers with any room, behind which nothing may change.
+func checkAppend(t *testing.T, b []byte) {
+	for room := range 50 {
+		memory := []byte("ab" + strings.Repeat("#", 100))
+		got := Append(memory[:2:2+room], b)
+		if string(got) != "ab"+string(b) || strings.Trim(string(memory[2+room:]), "#") != "" {
+			t.Fatalf("with room for %d, appending %x gave %x in %x", room, b, got, memory)
+		}
 	}
 }
 

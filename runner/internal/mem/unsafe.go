@@ -28,7 +28,7 @@ func Load16(b []byte) (lo, hi uint64) {
 	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
 }
 
-// Load8 returns the eight bytes from b's start as a little-endian word. Those past its end are of no meaning.
+// Load8 is Load16 for one word. It is small enough to be inlined.
 func Load8(b []byte) uint64 {
 	if len(b) >= 8 {
 		return binary.LittleEndian.Uint64(b)
