@@ -42,8 +42,11 @@ type driver struct {
 
 func (d *driver) register(programs []Program) {
 	for _, p := range slices.Concat(programs, commands()) {
-		if d.find(p.Name) != nil || p.Name == "" || p.Run == nil {
-			panic(fmt.Sprintf("gomr: the program %q needs a name of its own and a Run function", p.Name))
+		if p.Name == "" || p.Run == nil {
+			panic(fmt.Sprintf("gomr: the program %q needs a name and a Run function", p.Name))
+		}
+		if d.find(p.Name) != nil {
+			panic(fmt.Sprintf("gomr: another program, or a command of gomr's own, is already named %q", p.Name))
 		}
 		d.programs = append(d.programs, p)
 	}

@@ -75,6 +75,54 @@ func ExampleReduce() {
 	// red	12	cy
 }
 
+func total(_ *mr.Task, words iter.Seq[*mr.Group[[]byte, int64]], emit func([]byte, int64)) error {
+	for word := range words {
+		var sum int64
+		for count := range word.Values() {
+			sum += count
+		}
+		emit(word.Key, sum)
+	}
+	return nil
+}
+
+var combinedCount = mr.Register("combinedcount", mr.Reduce(mr.Map(words).Combine(total), total))
+
+// A combiner is a reduce function that emits the mapper's types.
+func ExampleMapping_Combine() {
+	show(mrtest.Case{Job: combinedCount, Inputs: []string{"b a b\n"}})
+	// Output:
+	// a	1
+	// b	2
+}
+
+func byName(_ *mr.Task, pairs iter.Seq2[string, string], emit func(string, string)) error {
+	for name, fact := range pairs {
+		emit(name, fact)
+	}
+	return nil
+}
+
+func byCity(_ *mr.Task, people iter.Seq[*mr.JoinGroup[string, string, string]], emit func(string, string)) error {
+	for person := range people {
+		for purchase := range person.Right() {
+			for city := range person.Left() {
+				emit(city, purchase)
+			}
+		}
+	}
+	return nil
+}
+
+var purchases = mr.Register("purchases", mr.Join(mr.MapPairs(byName), mr.MapPairs(byName), byCity))
+
+func ExampleJoin() {
+	show(mrtest.Case{Job: purchases, Inputs: []string{"ann\tOslo\nbo\tRome\n", "ann\ttea\ncy\tjam\nann\tink\n"}})
+	// Output:
+	// Oslo	tea
+	// Oslo	ink
+}
+
 var sortedCount = mr.Register("sortedcount", mr.Map(words).TotalOrder(mr.Sampling{}).Fold(mr.Sum).Reducers(3))
 
 func ExampleMapping_TotalOrder() {

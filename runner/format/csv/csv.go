@@ -26,7 +26,7 @@ var (
 	headerKey = conf.IntKey("gomr.csv.header.line", 1,
 		"The line of a table's header, below any title; 0 for a file with none.").
 		Between(0, 10_000)
-	columnsKey = conf.ListKey("gomr.csv.columns", "The columns of a table to read, unless the job's code names its own.").
+	columnsKey = conf.ListKey("gomr.csv.columns", "The columns of CSV to read, unless the job's code names its own.").
 			WhenUnset("all")
 )
 

@@ -80,7 +80,11 @@ func (r *rows) NextRecord() ([][]byte, bool) {
 		return slices.Clip(r.fields), true
 	}
 	for i, column := range r.columns {
-		r.fields[i] = r.Field(column)
+		field := r.written(column)
+		if !isPlain(field) {
+			field = r.Field(column)
+		}
+		r.fields[i] = field
 	}
 	return slices.Clip(r.fields), true
 }

@@ -365,9 +365,8 @@ func (s *Scanner) Span(first, last int) (from, to int) {
 
 // Field returns the row's field i, from 0, without its quotes and padding. It is lent until the next call of Scan.
 func (s *Scanner) Field(i int) []byte {
-	end := s.bounds[i+1]
-	field := s.buf[s.bounds[i]+1 : end : end]
-	if len(field) == 0 || field[0] > '"' && field[len(field)-1] > ' ' {
+	field := s.written(i)
+	if isPlain(field) {
 		return field
 	}
 	field = trimPadding(field)
@@ -379,6 +378,17 @@ func (s *Scanner) Field(i int) []byte {
 		return s.unescape(field, s.bounds[i]-s.bounds[0])
 	}
 	return field
+}
+
+// written is Field with any quotes and padding.
+func (s *Scanner) written(i int) []byte {
+	end := s.bounds[i+1]
+	return s.buf[s.bounds[i]+1 : end : end]
+}
+
+// isPlain reports whether a field is not empty, and stands for just what is written. That spares most fields a call.
+func isPlain(written []byte) bool {
+	return len(written) > 0 && written[0] > '"' && written[len(written)-1] > ' '
 }
 
 // unescape writes a field's text at the same place in a copy of the row, so that all of a row's fields last.

@@ -80,12 +80,18 @@ func hasValue(row Row) bool { return slices.ContainsFunc(row.Fields, isValue) }
 
 func isValue(field string) bool { return new(cell.Survey).Add([]byte(field)) }
 
-// looksLikeData reports whether a header has numbers or dates, and has them wherever the row below it does.
+// looksLikeData reports whether a header has numbers, dates or nulls wherever the row below it has numbers or dates.
+// An unnamed first column is no sign of that, since pandas writes its index so.
 func looksLikeData(header, below Row) bool {
+	hasNull := false
 	for i, field := range below.Fields[:min(len(below.Fields), len(header.Fields))] {
-		if name := header.Fields[i]; isValue(field) && name != "" && !isValue(name) {
+		switch name := header.Fields[i]; {
+		case !isValue(field) || isValue(name) || i == 0 && name == "":
+		case cell.IsNull([]byte(name)):
+			hasNull = true
+		default:
 			return false
 		}
 	}
-	return hasValue(header)
+	return hasNull || hasValue(header)
 }

@@ -124,7 +124,7 @@ func (r *rows) addRow() {
 	}
 	for n, i := range r.columns {
 		text := buf[bounds[i]+1 : bounds[i+1]]
-		if len(text) == 0 || text[0] <= '"' || text[len(text)-1] <= ' ' {
+		if !isPlain(text) {
 			text = r.cell(i, text)
 		}
 		cells[n][row] = text

@@ -26,7 +26,7 @@ func (b *longBatch[V]) takes(key []byte) bool {
 }
 
 func (b *longBatch[V]) add(key []byte, value V, seed maphash.Seed) {
-	b.keys = append(b.keys, key...)
+	b.keys = mem.Append(b.keys, key)
 	b.hashes[b.n], b.ends[b.n], b.values[b.n] = maphash.Bytes(seed, key), len(b.keys), value
 	b.n++
 }

@@ -1,6 +1,10 @@
 package raw
 
-import "bytes"
+import (
+	"bytes"
+
+	"gomr/runner/internal/mem"
+)
 
 // Escape comes before a byte that stands for itself or for zero.
 const Escape = 1
@@ -8,7 +12,7 @@ const Escape = 1
 // AppendEscaped appends a form of text that has no zero byte and sorts as the text does.
 func AppendEscaped(dst, text []byte) []byte {
 	if bytes.IndexByte(text, 0) < 0 && bytes.IndexByte(text, Escape) < 0 {
-		return append(dst, text...)
+		return mem.Append(dst, text)
 	}
 	for _, c := range text {
 		if c <= Escape {
