@@ -71,6 +71,32 @@ func TestAGathererKeepsEveryValueInOrder(t *testing.T) {
 	}
 }
 
+// A flush reads all slots, so one for every few records would all but stop the task.
+func TestLongKeysDoNotKeepALargeGathererFlushing(t *testing.T) {
+	task, r := newTask(t, 4<<20), rand.New(rand.NewPCG(7, 8))
+	g := NewGatherer(task, NewPacks[int](), func(_, _ []byte) {
+		if task.Held > task.Buffer {
+			t.Fatalf("%d bytes are held", task.Held)
+		}
+	})
+	defer g.Free()
+	add := Adder[string](g.Table)
+	for i := range 300_000 { // these take the slots and the log to their limits
+		add(fmt.Sprint(r.IntN(20_000)), i)
+	}
+	flushes, arrange := 0, g.Table.beforeFlush
+	g.Table.beforeFlush = func() {
+		flushes++
+		arrange()
+	}
+	for i := range 50_000 {
+		add(fmt.Sprint("a rather long key ", i/10), i)
+	}
+	if flushes > 10 {
+		t.Errorf("50000 records took %d flushes", flushes)
+	}
+}
+
 func TestAPackerKeepsEveryValueInOrder(t *testing.T) {
 	for seed := range uint64(18) {
 		r := rand.New(rand.NewPCG(seed, 4))

@@ -229,8 +229,7 @@ func (t *Table[V, S]) checkRoom() {
 	t.task.Alive()
 	t.task.Held = t.held() + t.beside
 	repeats := t.taken - t.used
-	overBudget := t.held() > t.budget() || t.task.Held > t.task.Buffer/6*5
-	full := t.used > len(t.slots)/8*5 || len(t.longKeys) > 0 && overBudget
+	full := t.used > len(t.slots)/8*5 || t.hasTooManyLongKeys()
 	// Even keys that are spread evenly over as many as the table can hold repeat more than this.
 	noRepeats := t.used > t.mostSlots()/16 && repeats < t.used/64
 	switch {
@@ -248,6 +247,13 @@ func (t *Table[V, S]) checkRoom() {
 		return
 	}
 	t.flush()
+}
+
+// hasTooManyLongKeys always allows them a share of their own. The slots and what lies beside them may leave the sort
+// little room by themselves, and no flush changes that.
+func (t *Table[V, S]) hasTooManyLongKeys() bool {
+	crowdsSort := t.task.Held > t.task.Buffer/6*5 && len(t.longKeys) > t.task.Buffer/24
+	return crowdsSort || len(t.longKeys) > 0 && t.held() > t.budget()
 }
 
 // flushEarly is for a table whose memory beside it is full.
