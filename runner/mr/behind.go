@@ -104,7 +104,9 @@ func (r *relay) emit(key, value []byte) {
 
 // send passes the block on, and waits for another. After a long record it waits for all, so that those do not pile up.
 func (r *relay) send() {
-	if len(r.block) == 0 {
+	// Once the task has ended no block is taken back, so further ones would fill the channels.
+	if len(r.block) == 0 || r.task.Err() != nil {
+		r.block = r.block[:0]
 		return
 	}
 	wanted := 1
