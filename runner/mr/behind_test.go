@@ -52,3 +52,44 @@ func TestWritingBehindGivesTheSameBytes(t *testing.T) {
 	failing := emitReports(mr.Permanent(errors.New("no more reports")))
 	wantFailure(t, mrtest.Case{Job: named(failing), Inputs: []string{"a"}}, "no more reports")
 }
+
+// checkBehind compares what a reducer's value prints as on one core and on two.
+func checkBehind[V any](t *testing.T, value V) {
+	t.Helper()
+	pairs := eachLine(func(*mr.Task, string) (int, int) { return 0, 0 })
+	job := mr.Reduce(pairs, func(_ *mr.Task, _ iter.Seq[*mr.Group[int, int]], emit func(int, V)) error {
+		emit(0, value)
+		return nil
+	})
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	want := runJob(t, job, "a")["part-r-00000"]
+	runtime.GOMAXPROCS(2)
+	if got := runJob(t, job, "a")["part-r-00000"]; got != want {
+		t.Errorf("a %T printed as %q, and on one core as %q", value, got, want)
+	}
+}
+
+func TestOddValuesPrintTheSameBehind(t *testing.T) {
+	type blob struct {
+		Nil, Empty []byte
+		Left       []byte `json:",omitempty"`
+		None       *struct{}
+		Lists      [][]int64
+	}
+	checkBehind(t, []blob{{Empty: []byte{}}, {Left: []byte{}, None: new(struct{}), Lists: [][]int64{nil, {}}}})
+	checkBehind(t, [][]byte{nil, {}, {0xff}})
+	checkBehind(t, []time.Time{{}, time.Unix(1, 2).In(time.FixedZone("UTC", 3601)), time.Unix(3, 0).Local()})
+
+	now := time.Now() // whose encoding lacks the monotonic clock that keeps these keys apart
+	checkBehind(t, map[time.Time]int{now: 1, now.Round(0): 1})
+
+	// Printing does not follow the way back, but an encoding would.
+	type node struct {
+		Name     string
+		Parent   *node `json:"-"`
+		Children []*node
+	}
+	root := &node{Name: "root"}
+	root.Children = []*node{{Name: "leaf", Parent: root}}
+	checkBehind(t, root.Children)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/gotype"
 )
 
@@ -35,15 +36,22 @@ func alike(a, b *gotype.Type, met map[[2]*gotype.Type]bool) bool {
 	return a.Size == b.Size
 }
 
-// IsPlain reports whether a type and all of its parts have no methods, but for times. A decoded value then prints as
-// the original does, and none of the job's code runs for that.
+// IsPlain reports whether a decoded value of a type prints as the original does, with none of the job's code run for
+// that. So neither it nor any part has methods, but for times.
 func IsPlain(t *gotype.Type) bool { return isPlain(t, map[*gotype.Type]bool{}) }
 
-func isPlain(t *gotype.Type, met map[*gotype.Type]bool) bool {
-	if t == nil || met[t] || t.Go == reflect.TypeFor[time.Time]() {
+func isPlain(t *gotype.Type, known map[*gotype.Type]bool) bool {
+	if t == nil || t.Go == reflect.TypeFor[time.Time]() {
 		return true
 	}
-	met[t] = true
-	hasOther := slices.ContainsFunc(t.Fields, func(f gotype.Field) bool { return !isPlain(f.Type, met) })
-	return reflect.PointerTo(t.Go).NumMethod() == 0 && !hasOther && isPlain(t.Key, met) && isPlain(t.Elem, met)
+	if plain, isKnown := known[t]; isKnown {
+		return plain
+	}
+	// A type that holds itself is not plain. A value may lead back to itself through a field that is not printed.
+	known[t] = false
+	mayMergeKeys := t.Kind == gotype.Map && !mem.PointerFree(t.Key.Go) && t.Key.Kind != gotype.String // as of times
+	hasOther := slices.ContainsFunc(t.Fields, func(f gotype.Field) bool { return !isPlain(f.Type, known) })
+	hasMethods := reflect.PointerTo(t.Go).NumMethod() > 0
+	known[t] = !hasMethods && !mayMergeKeys && !hasOther && isPlain(t.Key, known) && isPlain(t.Elem, known)
+	return known[t]
 }

@@ -91,15 +91,16 @@ func TestAListCodecTakesAnyPlainValues(t *testing.T) {
 	checkList(t, func(*rand.Rand) struct{} { return struct{}{} })
 }
 
-func TestATypeWithMethodsAnywhereIsNotPlain(t *testing.T) {
+func TestWhichTypesArePlain(t *testing.T) {
 	type tree struct {
 		Planted  time.Time
 		Branches []*tree
 	}
 	for typ, want := range map[*gotype.Type]bool{
-		gotype.For[lists](): true, gotype.For[tree](): true, gotype.For[map[string]float32](): true,
+		gotype.For[lists](): true, gotype.For[[]time.Time](): true, gotype.For[map[string]float32](): true,
 		gotype.For[time.Month](): false, gotype.For[map[netip.Addr]int](): false,
 		gotype.For[struct{ Waits []*time.Duration }](): false,
+		gotype.For[tree](): false, gotype.For[map[time.Time]int](): false,
 	} {
 		if IsPlain(typ) != want {
 			t.Errorf("%s: want %v", typ, want)
