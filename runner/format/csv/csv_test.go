@@ -187,6 +187,26 @@ func TestAFirstRowOfDataIsNotTakenForAHeader(t *testing.T) {
 	}
 }
 
+func TestANameWithSpacesAroundItSettlesTheHeader(t *testing.T) {
+	in, splits, err := open(t, map[string]string{"a": "city,2026\nOslo,4\n"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := in.Open(t.Context(), splits[0], nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	if err := r.Records.(format.Table).Select([]string{" city "}); err != nil {
+		t.Fatal(err)
+	}
+	for _, ok := r.Next(); ok; _, ok = r.Next() {
+	}
+	if r.Err() != nil {
+		t.Error(r.Err())
+	}
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	const top = "x,y\n\"a\nb\",1\n"
 	rest := strings.Repeat("c,\"d\"\n", 30)

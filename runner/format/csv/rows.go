@@ -47,6 +47,7 @@ func (r *rows) Select(columns []string) error {
 		if err != nil {
 			return fmt.Errorf("%w%s", err, r.table.hint)
 		}
+		column = strings.TrimSpace(column)
 		isOwnName := chosen[i] < len(r.header.Names) && strings.EqualFold(r.header.Names[chosen[i]], column)
 		r.knowsNames = r.knowsNames || isOwnName && column != strconv.Itoa(chosen[i]+1)
 	}
