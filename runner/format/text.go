@@ -9,11 +9,10 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"gomr/runner/internal/mem"
-
 	"gomr/conf"
 	"gomr/internal/settings/common"
 	"gomr/runner/format/writable"
+	"gomr/runner/internal/mem"
 )
 
 // The formats of lines.

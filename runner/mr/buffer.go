@@ -6,11 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"gomr/runner/internal/types/gotype"
-
 	"gomr/internal/files/storage"
 	"gomr/runner/internal/job/raw"
 	"gomr/runner/internal/types/enc"
+	"gomr/runner/internal/types/gotype"
 )
 
 // bufferMemory is how much of a Buffer stays off the disk.

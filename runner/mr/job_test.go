@@ -13,12 +13,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"gomr/runner/format"
-	"gomr/runner/fs"
-
 	"gomr/conf"
 	"gomr/runner"
 	"gomr/runner/counters"
+	"gomr/runner/format"
+	"gomr/runner/fs"
 	"gomr/runner/mr"
 	"gomr/runner/mrtest"
 )

@@ -5,10 +5,9 @@ import (
 	"iter"
 	"slices"
 
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/internal/job/fold"
 	"gomr/runner/internal/job/raw"
+	"gomr/runner/internal/mem"
 	"gomr/runner/internal/types/enc"
 )
 

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/format/cell"
+	"gomr/runner/internal/mem"
 )
 
 // A Kind is a kind of value.

@@ -7,9 +7,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/format/cell"
+	"gomr/runner/internal/mem"
 )
 
 // IsText reports whether the kind's values are in Texts.

@@ -8,11 +8,9 @@ import (
 	"strings"
 
 	"gomr/conf"
-
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/format"
 	"gomr/runner/format/column"
+	"gomr/runner/internal/mem"
 )
 
 // rows is a split's format.Table, and its column.Source.

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"slices"
 
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/format/cell"
 	"gomr/runner/format/column"
 	"gomr/runner/format/internal/textrows"
+	"gomr/runner/internal/mem"
 )
 
 // layout writes a header, and the fields of each key and value as a row.
