@@ -8,11 +8,9 @@ import (
 	"strings"
 
 	"gomr/conf"
-
-	"gomr/runner/internal/mem"
-
 	"gomr/runner/format"
 	"gomr/runner/format/column"
+	"gomr/runner/internal/mem"
 )
 
 // rows is a split's format.Table, and its column.Source.
@@ -47,6 +45,7 @@ func (r *rows) Select(columns []string) error {
 		if err != nil {
 			return fmt.Errorf("%w%s", err, r.table.hint)
 		}
+		column = strings.TrimSpace(column)
 		isOwnName := chosen[i] < len(r.header.Names) && strings.EqualFold(r.header.Names[chosen[i]], column)
 		r.knowsNames = r.knowsNames || isOwnName && column != strconv.Itoa(chosen[i]+1)
 	}
