@@ -59,8 +59,12 @@ type Failed struct {
 	Resources task.Resources
 }
 
+// version changes with the form of the kept records.
+const version = 1
+
 // stored is the content of the file attemptName.
 type stored struct {
+	Version   int
 	ID        raw.ID
 	SideFiles []sideFile
 	Kept      time.Time // after the side files were copied
@@ -79,7 +83,7 @@ type sideFile struct {
 
 // Keep fills dir, which is empty and private, and returns the command that runs the task again.
 func Keep(ctx context.Context, dir string, f Failed) (command string, err error) {
-	s := stored{ID: f.ID, Packing: f.Plan.Job.Packing}
+	s := stored{Version: version, ID: f.ID, Packing: f.Plan.Job.Packing}
 	s.SideFiles, err = f.keepFolder(ctx, dir)
 	if err != nil {
 		return "", err

@@ -90,6 +90,9 @@ func read(dir string) (*stored, error) {
 	if err := gob.NewDecoder(file).Decode(s); err != nil {
 		return nil, fmt.Errorf("read the kept task, which another version may have written: %w", err)
 	}
+	if s.Version != version {
+		return nil, errors.New("another version of gomr has kept the task; run it with that, or run the job again")
+	}
 	return s, nil
 }
 

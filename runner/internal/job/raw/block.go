@@ -2,6 +2,7 @@ package raw
 
 import (
 	"encoding/binary"
+	"math"
 
 	"gomr/runner/internal/mem"
 )
@@ -19,6 +20,9 @@ func AppendRecord(block, key, value []byte) []byte {
 	if len(key) < longMark && len(value) <= longMark {
 		block = append(block, byte(len(key)), byte(len(value)))
 	} else {
+		if uint64(len(key)|len(value)) > math.MaxUint32 {
+			panic("a key or a value has over 4 GiB") // fails the attempt
+		}
 		block = binary.LittleEndian.AppendUint32(append(block, longMark), uint32(len(key)))
 		block = binary.LittleEndian.AppendUint32(block, uint32(len(value)))
 	}
