@@ -139,8 +139,12 @@ func TestDiagnosticsMayComeAfterTheOutcome(t *testing.T) {
 func TestAKillIsRepeatedUntilItIsDone(t *testing.T) {
 	c := startCluster(t)
 	var asked atomic.Int32
+	neverSubmitted := ID{ID: 3}
 	ipctest.Handle(c.manager, yarnpb.ForceKillApplication,
 		func(r yarnpb.KillApplicationRequest) (yarnpb.KillApplicationResponse, error) {
+			if ID(r.ApplicationID) == neverSubmitted {
+				return yarnpb.KillApplicationResponse{}, errNotFound
+			}
 			isDone := r.ApplicationID == application && asked.Add(1) == 3
 			return yarnpb.KillApplicationResponse{IsKillCompleted: isDone}, nil
 		})
@@ -151,7 +155,6 @@ func TestAKillIsRepeatedUntilItIsDone(t *testing.T) {
 			t.Errorf("it asked %d times", n)
 		}
 		fstest.WantErr(t, m.Kill(t.Context(), ID{ID: 2}), context.DeadlineExceeded)
-		c.manager.FailNext("forceKillApplication", errNotFound) // it was never submitted
-		fstest.Check(t, m.Kill(t.Context(), ID{ID: 2}))
+		fstest.Check(t, m.Kill(t.Context(), neverSubmitted))
 	})
 }
